@@ -1,0 +1,20 @@
+# Libraries that several folders use. A library with one user is found in that user's folder.
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(nlohmann_json REQUIRED)
+pkg_check_modules(YAML_CPP REQUIRED IMPORTED_TARGET GLOBAL yaml-cpp)
+pkg_check_modules(LIBDRM_AMDGPU REQUIRED IMPORTED_TARGET GLOBAL libdrm_amdgpu libdrm)
+if(WAVEMETER_TESTS)
+  find_package(GTest REQUIRED)
+endif()
+
+# Where scripts/setup keeps what Debian does not package.
+if(DEFINED ENV{WAVEMETER_CACHE})
+  set(WAVEMETER_CACHE $ENV{WAVEMETER_CACHE})
+elseif(DEFINED ENV{XDG_CACHE_HOME})
+  set(WAVEMETER_CACHE $ENV{XDG_CACHE_HOME}/wavemeter)
+else()
+  set(WAVEMETER_CACHE $ENV{HOME}/.cache/wavemeter)
+endif()

@@ -1,0 +1,81 @@
+# A folder is one library, and a file's name says what it belongs to:
+#   main.cpp      a program, added with wavemeter_program
+#   *_test.cpp    the folder's unit tests, built as build/test/NAME_test
+#   *_fuzz.cpp    one libFuzzer target each, built as build/fuzz/fuzz/*_fuzz
+#   other *.cpp   the library wavemeter::NAME
+
+add_custom_target(programs)
+add_custom_target(unit_tests)
+add_custom_target(fuzzers)
+
+function(wavemeter_add_subdirectories)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+function(wavemeter_compile_settings target)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(${target} PRIVATE ${WAVEMETER_WARNINGS})
+endfunction()
+
+# wavemeter_library(NAME [SOURCES generated...] [PUBLIC libs...] [PRIVATE libs...] [TEST libs...])
+function(wavemeter_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE;TEST" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
+  list(FILTER sources EXCLUDE REGEX "(/main|_test|_fuzz)\\.cpp$")
+  add_library(wavemeter_${name} STATIC ${sources} ${ARG_SOURCES})
+  add_library(wavemeter::${name} ALIAS wavemeter_${name})
+  set_target_properties(wavemeter_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  wavemeter_compile_settings(wavemeter_${name})
+  target_link_libraries(wavemeter_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  wavemeter_unit_tests(${name} wavemeter_${name} ${ARG_TEST})
+  wavemeter_fuzzers(wavemeter_${name})
+endfunction()
+
+# wavemeter_program(NAME libs...) builds this folder's main.cpp as build/bin/NAME.
+function(wavemeter_program name)
+  add_executable(${name} main.cpp)
+  wavemeter_compile_settings(${name})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  add_dependencies(programs ${name})
+endfunction()
+
+function(wavemeter_unit_tests name)
+  file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
+  if(NOT WAVEMETER_TESTS OR NOT tests)
+    return()
+  endif()
+  add_executable(${name}_test ${tests})
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+  target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR})
+  # Optimising test bodies doubles their build time and proves nothing.
+  target_compile_options(${name}_test PRIVATE -O0 -U_FORTIFY_SOURCE -Wall -Wno-missing-field-initializers)
+  target_link_libraries(${name}_test PRIVATE ${ARGN} GTest::gmock_main rapidcheck)
+  add_dependencies(unit_tests ${name}_test)
+  add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 600)
+  if(DEFINED ENV{CI})
+    set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
+  endif()
+endfunction()
+
+function(wavemeter_fuzzers library)
+  file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzz.cpp)
+  foreach(source IN LISTS fuzzers)
+    cmake_path(GET source STEM name)
+    if(WAVEMETER_FUZZ)
+      add_executable(${name} ${source})
+      set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
+      target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+      add_dependencies(fuzzers ${name})
+    else()
+      # Never built: it only puts the file into compile_commands.json, for clang-tidy.
+      add_library(${name} OBJECT EXCLUDE_FROM_ALL ${source})
+    endif()
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+    target_link_libraries(${name} PRIVATE ${library})
+  endforeach()
+endfunction()

@@ -1,0 +1,1 @@
+wavemeter_library(model PUBLIC wavemeter::config)

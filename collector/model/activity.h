@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/time.h"
+#include "collector/model/workload.h"
+
+namespace wavemeter {
+
+// One process that had a queue or a DRM job on a device during some part of a window.
+struct ProcessUse {
+  ProcessKey process;
+  WorkloadId workload = kUnattributed;
+  bool doubtful = false;  // it may have been active outside its spans: unknown addresses, or a failed or late read
+  uint64_t packets = 0;   // AQL packets submitted in this window
+  uint64_t jobs = 0;      // DRM jobs submitted in this window
+  bool packets_known = false;
+  bool jobs_known = false;
+  std::optional<TimePoint> last_submit;  // may lie before the window
+  std::optional<uint32_t> cu_occupancy;
+  std::optional<uint64_t> vram_bytes;
+};
+
+// A stretch of the window in which a process had work outstanding. Spans may overlap, also those of one process.
+struct ActiveSpan {
+  uint32_t use = 0;  // index into WindowActivity::uses
+  TimePoint begin;
+  TimePoint end;
+};
+
+// Who was on one device during one window. Reused from window to window, so that filling it does not allocate.
+struct WindowActivity {
+  std::vector<ProcessUse> uses;
+  std::vector<ActiveSpan> spans;
+};
+
+// Who is on a device now. The sampler is left out.
+struct Presence {
+  uint32_t workloads = 0;
+  uint32_t kfd_processes = 0;   // those with a queue
+  uint32_t compute_queues = 0;  // SDMA queues take no compute slot
+  bool operator==(const Presence&) const = default;
+};
+
+}  // namespace wavemeter

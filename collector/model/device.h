@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace wavemeter {
+
+// Small, and the same for one (gpu, partition) for as long as the daemon runs, also if it vanishes and returns.
+using DeviceId = uint32_t;
+
+// What KFD's topology says of a device. Counts cover all of its XCCs.
+struct ComputeNode {
+  uint32_t gpu_id = 0;  // KFD's id, as in queue ioctls and kfd/proc; 0 where it cannot be read
+  uint32_t xccs = 1;
+  uint32_t shader_engines = 0;
+  uint32_t arrays_per_engine = 1;
+  uint32_t compute_units = 0;
+  uint32_t simds = 0;
+  uint32_t queue_slots = 0;
+  uint32_t max_clock_mhz = 0;
+  bool operator==(const ComputeNode&) const = default;
+};
+
+// A whole GPU, or one partition of it.
+struct Device {
+  DeviceId id = 0;
+  std::string gpu;                    // PCI address of the physical GPU (the socket), such as 0000:03:00.0
+  std::optional<uint32_t> partition;  // only on a partitioned GPU
+  std::string model;
+  std::string target;  // such as gfx1201; empty where unknown
+  uint32_t pci_device_id = 0;
+  std::string unique_id;  // hex; empty where the board has none
+  std::string sysfs;      // the socket's PCI directory, which holds hwmon/ and gpu_metrics; empty where absent
+  std::optional<uint32_t> card;
+  std::optional<uint32_t> render_minor;
+  std::string plugin_id;  // the device plugin's name for it: the PCI address, or amdgpu_xcp_N
+  std::optional<ComputeNode> compute;
+  bool operator==(const Device&) const = default;
+};
+
+}  // namespace wavemeter

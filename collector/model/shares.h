@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/time.h"
+#include "collector/model/workload.h"
+
+namespace wavemeter {
+
+struct WorkloadShare {
+  WorkloadId workload = kUnattributed;
+  Duration active{};       // split where workloads overlap, so that a window's shares add up to its busy time
+  bool present = false;    // it had a queue or a job on the device
+  bool allocated = false;  // the kubelet reserved the device for it
+};
+
+// How the ledger divided one window, for the energy ledger. Reused from window to window.
+struct WindowShares {
+  std::vector<WorkloadShare> workloads;
+  // Summed over cells: counts[w * window.events.size() + e] is the share of workloads[w] in window.events[e].
+  std::vector<uint64_t> counts;
+};
+
+}  // namespace wavemeter

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace wavemeter {
+
+// Whether one source of data works, on the node or on one GPU. Exported as wavemeter_collector_up and its info series.
+struct SourceStatus {
+  std::string collector;  // devices, counters, ebpf, sensors, podresources, ...
+  std::string gpu;        // empty for the whole node
+  std::optional<uint32_t> partition;
+  bool up = false;
+  std::string reason;  // a stable snake_case word, the label's value; "ok" where nothing is amiss
+  std::string detail;  // the cause, in a sentence
+  std::string remedy;  // what to do about it; empty where nothing is needed
+  bool operator==(const SourceStatus&) const = default;
+};
+
+}  // namespace wavemeter

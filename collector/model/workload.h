@@ -1,0 +1,54 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+
+namespace wavemeter {
+
+// Never reused while the daemon runs.
+using WorkloadId = uint64_t;
+inline constexpr WorkloadId kUnattributed = 0;
+inline constexpr WorkloadId kOverflow = 1;
+
+enum class WorkloadKind { kPod, kContainer, kSlurm, kService, kProcess, kOverflow, kUnattributed };
+
+// The labels of a workload's series, as valid UTF-8. Those that its kind lacks are empty.
+struct WorkloadLabels {
+  WorkloadKind kind = WorkloadKind::kUnattributed;
+  std::string pod_namespace;
+  std::string pod;
+  std::string pod_uid;
+  std::string container;
+  std::string job_id;
+  std::string name;
+  auto operator<=>(const WorkloadLabels&) const = default;
+};
+
+// A pid alone is reused; with its start time it is not.
+struct ProcessKey {
+  int32_t pid = 0;           // as KFD names it: in the initial pid namespace
+  uint64_t start_ticks = 0;  // field 22 of /proc/PID/stat; 0 where unknown
+  auto operator<=>(const ProcessKey&) const = default;
+};
+
+// What is known of a process when it first uses a GPU. It may be gone by the time anyone asks.
+struct ProcessFacts {
+  ProcessKey key;
+  bool verified = false;  // the pid names this process in our procfs, or did while it lived
+  std::string comm;
+  std::string cgroup_path;  // taken in the kernel at that moment, perhaps only its last components; empty without eBPF
+};
+
+// Says which workload a process belongs to. Safe to call from any thread.
+class ProcessResolver {
+ public:
+  virtual ~ProcessResolver() = default;
+
+  // Called once, when a process first has a queue or a job on any GPU. May read procfs.
+  virtual WorkloadId identify(const ProcessFacts& process) = 0;
+  // Called once, when it has left every GPU.
+  virtual void release(ProcessKey process) = 0;
+};
+
+}  // namespace wavemeter

@@ -1,0 +1,1 @@
+wavemeter_library(pm4 PUBLIC wavemeter::base)
