@@ -1,0 +1,1 @@
+wavemeter_library(catalogue PUBLIC wavemeter::exposition wavemeter::model)

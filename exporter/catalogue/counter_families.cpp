@@ -1,0 +1,7 @@
+#include "exporter/catalogue/metric.h"
+
+namespace wavemeter::catalogue {
+
+Section counter_families() { return {.title = "Counters"}; }
+
+}  // namespace wavemeter::catalogue

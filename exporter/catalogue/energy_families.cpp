@@ -1,0 +1,7 @@
+#include "exporter/catalogue/metric.h"
+
+namespace wavemeter::catalogue {
+
+Section energy_families() { return {.title = "Energy"}; }
+
+}  // namespace wavemeter::catalogue

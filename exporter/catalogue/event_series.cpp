@@ -1,0 +1,52 @@
+#include "exporter/catalogue/event_series.h"
+
+namespace wavemeter::catalogue {
+namespace {
+
+using exposition::Labels;
+
+// The dimension labels of one layout's cells. GPUs of one model, and events of one block, have the same cells.
+struct CellLabels {
+  const std::vector<pm4::Location>* cells;
+  std::vector<Labels> labels;
+};
+
+Labels dimension_labels(const pm4::Location& cell) {
+  Labels labels;
+  for (const pm4::Dimension dimension : pm4::kDimensions) {
+    if (cell.has(dimension)) labels.add(name_of(dimension), cell[dimension]);
+  }
+  return labels;
+}
+
+const std::vector<Labels>& labels_of(const std::vector<pm4::Location>& cells, std::vector<CellLabels>& known) {
+  for (const CellLabels& entry : known) {
+    if (entry.cells == &cells || *entry.cells == cells) return entry.labels;
+  }
+  std::vector<Labels>& labels = known.emplace_back(CellLabels{.cells = &cells}).labels;
+  labels.reserve(cells.size());
+  for (const pm4::Location& cell : cells) labels.push_back(dimension_labels(cell));
+  return labels;
+}
+
+}  // namespace
+
+void EventSeries::add(const EventCounts& counts, const Labels& device, const Labels* owner) {
+  if (counts.layout) rows_by_event_[counts.layout->event].push_back({&counts, &device, owner});
+}
+
+void EventSeries::write(exposition::Writer& out) const {
+  const Labels nobody;
+  std::vector<CellLabels> known;
+  for (const auto& [event, rows] : rows_by_event_) {
+    out.begin_event(event);
+    for (const auto& [counts, device, owner] : rows) {
+      const std::vector<Labels>& cells = labels_of(counts->layout->cells, known);
+      for (size_t cell = 0; cell < counts->values.size(); ++cell) {
+        out.sample(counts->values[cell], *device, owner != nullptr ? *owner : nobody, cells[cell]);
+      }
+    }
+  }
+}
+
+}  // namespace wavemeter::catalogue

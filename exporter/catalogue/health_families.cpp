@@ -1,0 +1,7 @@
+#include "exporter/catalogue/metric.h"
+
+namespace wavemeter::catalogue {
+
+Section health_families() { return {.title = "Health"}; }
+
+}  // namespace wavemeter::catalogue

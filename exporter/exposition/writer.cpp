@@ -1,0 +1,114 @@
+#include "exporter/exposition/writer.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace wavemeter::exposition {
+namespace {
+
+constexpr size_t kLongestValue = 32;
+constexpr size_t kGrowthStep = size_t{64} * 1024;
+
+char* put(char* cursor, std::string_view text) { return std::copy(text.begin(), text.end(), cursor); }
+
+std::string with_event(std::string_view pattern, std::string_view event) {
+  std::string text(pattern);
+  if (const size_t at = text.find(kEventPlaceholder); at != std::string::npos) {
+    text.replace(at, kEventPlaceholder.size(), event);
+  }
+  return text;
+}
+
+}  // namespace
+
+Writer::Writer(Format format, std::string& out) : format_(format), out_(out) {}
+
+void Writer::begin(const Family& family) {
+  family_ = family;
+  name_ = family.name;
+  event_.clear();
+  header_due_ = true;
+}
+
+void Writer::begin_event(std::string_view event) {
+  name_ = with_event(family_.name, event);
+  event_ = event;
+  header_due_ = true;
+}
+
+void Writer::finish() {
+  if (format_ == Format::kOpenMetrics) append({"# EOF\n"});
+  out_.resize(used_);
+}
+
+template <typename Number>
+void Writer::write_number(Number value, Fragments labels) {
+  char* const cursor = open_line(labels);
+  close_line(std::to_chars(cursor, cursor + kLongestValue, value).ptr);
+}
+
+void Writer::write(uint64_t value, Fragments labels) { write_number(value, labels); }
+
+void Writer::write(int64_t value, Fragments labels) {
+  if (value >= 0 || family_.type != Type::kCounter) write_number(value, labels);
+}
+
+void Writer::write(double value, Fragments labels) {
+  if (family_.type == Type::kCounter && (std::isnan(value) || value < 0)) return;
+  if (std::isnan(value)) {
+    close_line(put(open_line(labels), "NaN"));
+  } else if (std::isinf(value)) {
+    close_line(put(open_line(labels), value > 0 ? "+Inf" : "-Inf"));
+  } else {
+    write_number(value, labels);
+  }
+}
+
+char* Writer::open_line(Fragments labels) {
+  if (header_due_) write_header();
+  size_t label_bytes = 0;
+  for (const std::string_view fragment : labels) label_bytes += fragment.size();
+  char* cursor = put(make_room(name_.size() + label_bytes + kLongestValue + sizeof("{ \n")), name_);
+  if (label_bytes > 0) {
+    *cursor++ = '{';
+    for (const std::string_view fragment : labels) cursor = put(cursor, fragment);
+    cursor[-1] = '}';  // over the last comma
+  }
+  *cursor++ = ' ';
+  return cursor;
+}
+
+void Writer::close_line(char* end) {
+  *end++ = '\n';
+  used_ = static_cast<size_t>(end - out_.data());
+  ++samples_;
+}
+
+void Writer::write_header() {
+  header_due_ = false;
+  const bool open_metrics = format_ == Format::kOpenMetrics;
+  std::string_view name = name_;
+  if (open_metrics) name.remove_suffix(suffix_of(family_.type).size());
+  // The older format has no info type, and takes a quote in a help text as it is.
+  const Type type = !open_metrics && family_.type == Type::kInfo ? Type::kGauge : family_.type;
+  std::string help;
+  append_escaped(help, with_event(family_.help, event_), /*escape_quotes=*/open_metrics);
+
+  append({"# HELP ", name, " ", help, "\n# TYPE ", name, " ", name_of(type), "\n"});
+  if (open_metrics && !family_.unit.empty()) append({"# UNIT ", name, " ", family_.unit, "\n"});
+}
+
+void Writer::append(Fragments pieces) {
+  for (const std::string_view piece : pieces) {
+    put(make_room(piece.size()), piece);
+    used_ += piece.size();
+  }
+}
+
+char* Writer::make_room(size_t bytes) {
+  if (out_.size() - used_ < bytes) out_.resize(used_ + bytes + kGrowthStep);
+  return out_.data() + used_;
+}
+
+}  // namespace wavemeter::exposition
