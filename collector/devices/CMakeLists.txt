@@ -1,0 +1,1 @@
+wavemeter_library(devices PUBLIC wavemeter::model PRIVATE PkgConfig::LIBDRM_AMDGPU)

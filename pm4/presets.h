@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "pm4/events.h"
+
+namespace wavemeter::pm4 {
+
+// A named set of events.
+struct Preset {
+  std::string_view name;
+  std::string_view purpose;
+  std::string_view gfx9;  // event names, separated by spaces
+  std::string_view gfx12;
+};
+
+std::span<const Preset> presets();
+const Preset* find_preset(std::string_view name);
+
+// Those of its events that the target has.
+std::vector<Event> events_of(const Target& target, const Preset& preset);
+
+}  // namespace wavemeter::pm4
