@@ -16,6 +16,7 @@ struct WorkloadShare {
 };
 
 // How the ledger divided one window, for the energy ledger. Reused from window to window.
+// Each workload appears once, kUnattributed always and first. Merges and caps are already applied.
 struct WindowShares {
   std::vector<WorkloadShare> workloads;
   // Summed over cells: counts[w * window.events.size() + e] is the share of workloads[w] in window.events[e].

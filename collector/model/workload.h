@@ -25,6 +25,14 @@ struct WorkloadLabels {
   auto operator<=>(const WorkloadLabels&) const = default;
 };
 
+// A name came late and turned out to be that of a known workload, as when a container restarts. From then on the
+// totals of `from`, and whatever else arrives under that id, belong to `into`.
+struct WorkloadMerge {
+  WorkloadId from = kUnattributed;
+  WorkloadId into = kUnattributed;
+  bool operator==(const WorkloadMerge&) const = default;
+};
+
 // A pid alone is reused; with its start time it is not.
 struct ProcessKey {
   int32_t pid = 0;           // as KFD names it: in the initial pid namespace

@@ -1,0 +1,1 @@
+wavemeter_library(ledger PUBLIC wavemeter::model)

@@ -1,0 +1,1 @@
+wavemeter_library(workloads PUBLIC wavemeter::model)

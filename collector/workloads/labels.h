@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "collector/model/workload.h"
+
+namespace wavemeter::workloads {
+
+constexpr std::string_view name_of(WorkloadKind kind) {
+  constexpr std::array<std::string_view, 7> kNames = {"pod",     "container", "slurm",       "service",
+                                                      "process", "overflow",  "unattributed"};
+  return kNames.at(static_cast<size_t>(kind));
+}
+
+// Calls visit(name, value) for each label that the workload has, in the order of a scrape. Values are not escaped.
+template <typename Visit>
+void for_each_label(const WorkloadLabels& labels, const Visit& visit) {
+  const auto visit_if_set = [&](std::string_view name, std::string_view value) {
+    if (!value.empty()) visit(name, value);
+  };
+  visit_if_set("kind", name_of(labels.kind));
+  visit_if_set("namespace", labels.pod_namespace);
+  visit_if_set("pod", labels.pod);
+  visit_if_set("pod_uid", labels.pod_uid);
+  visit_if_set("container", labels.container);
+  visit_if_set("job_id", labels.job_id);
+  visit_if_set("name", labels.name);
+}
+
+// For a person: "team-a/trainer/main", "job 42", "ollama.service", "unattributed". Not escaped.
+inline std::string display_name(const WorkloadLabels& labels) {
+  if (labels.kind == WorkloadKind::kSlurm) return "job " + labels.job_id;
+  if (labels.kind != WorkloadKind::kPod) return labels.name.empty() ? std::string(name_of(labels.kind)) : labels.name;
+  const std::string pod = labels.pod.empty() ? labels.pod_uid : labels.pod_namespace + "/" + labels.pod;
+  return labels.container.empty() ? pod : pod + "/" + labels.container;
+}
+
+}  // namespace wavemeter::workloads
