@@ -6,12 +6,12 @@
 
 namespace wavemeter {
 
+enum class WorkloadKind { kPod, kContainer, kSlurm, kService, kProcess, kOverflow, kUnattributed };
+
 // Never reused while the daemon runs.
 using WorkloadId = uint64_t;
 inline constexpr WorkloadId kUnattributed = 0;
 inline constexpr WorkloadId kOverflow = 1;
-
-enum class WorkloadKind { kPod, kContainer, kSlurm, kService, kProcess, kOverflow, kUnattributed };
 
 // The labels of a workload's series, as valid UTF-8. Those that its kind lacks are empty.
 struct WorkloadLabels {
