@@ -1,0 +1,6 @@
+# It has no role and no token. It exists so that admission policies can exempt these pods alone.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "wavemeter.metadata" (list . dict) | nindent 2 }}
+automountServiceAccountToken: false
