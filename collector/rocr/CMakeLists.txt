@@ -1,0 +1,1 @@
+wavemeter_library(rocr PUBLIC wavemeter::base PRIVATE ${CMAKE_DL_LIBS})

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/fd.h"
+#include "base/result.h"
+#include "base/time.h"
+
+namespace wavemeter::control {
+
+// A connection to the daemon's control socket. An empty `gpu` means the whole node.
+class Client {
+ public:
+  // See no_daemon() for the error that says that nothing listens there.
+  static Result<Client> connect(const std::string& socket_path);
+
+  Result<> pause(std::string_view gpu, std::optional<Duration> length);
+  Result<> resume(std::string_view gpu);
+  // The daemon gives up the counters until this connection closes, however this process ends.
+  Result<> borrow(std::string_view gpu);
+  // The daemon ends its windows now, and answers once they are in its totals.
+  Result<> flush();
+  // The body of one of the daemon's pages, such as "/status.json?gpu=0".
+  Result<std::string> get(std::string_view path_and_query);
+  // The daemon's --path.sysfs.
+  Result<std::string> sysfs();
+
+ private:
+  explicit Client(UniqueFd socket) : socket_(std::move(socket)) {}
+  Result<std::string> ask(const std::string& request);
+
+  UniqueFd socket_;
+};
+
+bool no_daemon(const Error& connect_error);
+
+}  // namespace wavemeter::control
