@@ -1,0 +1,1 @@
+wavemeter_library(energy PUBLIC wavemeter::model)

@@ -1,0 +1,1 @@
+wavemeter_library(sensors PUBLIC wavemeter::model PRIVATE wavemeter::devices)
