@@ -12,8 +12,9 @@ namespace wavemeter::pm4 {
 struct Preset {
   std::string_view name;
   std::string_view purpose;
-  std::string_view gfx9;  // event names, separated by spaces
+  std::string_view gfx9;  // event names, separated by spaces; of a|b, the first that the target has
   std::string_view gfx12;
+  std::string_view key_event = "grbm_count";  // a target that lacks it lacks the preset
 };
 
 std::span<const Preset> presets();

@@ -30,7 +30,8 @@ struct Program {
   uint32_t result_bytes = 0;
 
   // Copies some of the select registers that `start` wrote to cells after the results. A cell whose bits under
-  // kSelectIdMask differ from the expected ones shows that another profiler has taken the counters.
+  // kSelectIdMask differ from the expected ones shows that another profiler has taken the counters. It flushes no
+  // cache, so run it before `read`. Empty where no event's block is sure to read back.
   std::vector<uint32_t> verify;
   std::vector<std::pair<uint32_t, uint32_t>> expected_selects;  // byte offset, value
   uint32_t buffer_bytes = 0;                                    // the results and those cells
@@ -43,7 +44,8 @@ inline constexpr uint32_t kSelectIdMask = 0x1FF;
 Result<Program> build_program(const Target& target, const Topology& topology, std::span<const Event> events,
                               uint64_t result_address);
 
-// Splits events into as few passes as the slots allow. grbm_count, if asked for, is in every pass.
+// Splits events into as few passes as the slots allow. grbm_count, if asked for, is in every pass, and so are the
+// events of a block that has room for all of its own.
 std::vector<std::vector<Event>> plan_passes(const Target& target, const Topology& topology,
                                             std::span<const Event> events);
 

@@ -59,4 +59,7 @@ const Block* find_block(const Target& target, std::string_view name);
 // The dimensions that every cell of the block has.
 DimensionSet dimensions_of(const Target& target, const Block& block);
 
+// The same within one XCC.
+DimensionSet dimensions_of(const Block& block);
+
 }  // namespace wavemeter::pm4

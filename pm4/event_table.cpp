@@ -1,0 +1,50 @@
+#include "pm4/event_table.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "base/text.h"
+
+namespace wavemeter::pm4 {
+namespace {
+
+EventRow parse_row(std::string_view name, std::string_view block, std::string_view marked_id) {
+  std::string_view source = "sdk";
+  if (marked_id.ends_with('*') || marked_id.ends_with('?')) {
+    source = marked_id.ends_with('*') ? "sdk-2026" : "enum";
+    marked_id.remove_suffix(1);
+  }
+  return {name, block, source, parse_integer<uint32_t>(marked_id).value()};
+}
+
+std::vector<EventRow> parse_column(const Target& target) {
+  std::vector<EventRow> rows;
+  std::string_view block;
+  size_t column = 0;
+  for (const std::string_view line : split(event_data(target.generation), '\n')) {
+    const auto words = split(line, ' ');
+    if (words[0] == "#") continue;
+    if (words[0] == "targets") {
+      column = static_cast<size_t>(std::ranges::find(words, target.name) - words.begin());
+    } else if (words[0] == "block") {
+      block = words[1];
+    } else if (words.at(column) != "-") {
+      rows.push_back(parse_row(words[0], block, words[column]));
+    }
+  }
+  rows.shrink_to_fit();
+  return rows;
+}
+
+}  // namespace
+
+std::span<const EventRow> event_table(const Target& target) {
+  static const auto kTables = [] {
+    std::vector<std::vector<EventRow>> tables;
+    for (const Target& each : targets()) tables.push_back(parse_column(each));
+    return tables;
+  }();
+  return kTables.at(static_cast<size_t>(std::ranges::find(targets(), target.name, &Target::name) - targets().begin()));
+}
+
+}  // namespace wavemeter::pm4
