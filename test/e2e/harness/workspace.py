@@ -1,0 +1,102 @@
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+import yaml
+
+from .processes import assert_no_findings
+
+ROOT = Path(__file__).resolve().parents[3]
+BUILD = Path(os.environ.get("WAVEMETER_BUILD") or ROOT / "build").resolve()
+CACHE = Path(
+    os.environ.get("WAVEMETER_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "wavemeter"
+)
+PINNED_ROCR = CACHE / "rocr-6.3.3"
+
+# Debian's ROCr 5.2.3 does not see these.
+NEWER_BOARDS = ("rx90", "mi300x")
+
+
+def program(name):
+    path = BUILD / "bin" / name
+    assert path.exists(), f"{path} is not built"
+    return str(path)
+
+
+def shared(name):
+    """A path below the directory of reference data that lies beside the checkout. Skips the test without it."""
+    path = Path(os.environ.get("WAVEMETER_SHARED") or ROOT.parent / "shared") / name
+    if not path.exists():
+        pytest.skip(f"{path} is absent")
+    return path
+
+
+class Workspace:
+    """A node's files. Its path is short, because a Unix socket's may have only 107 bytes."""
+
+    def __init__(self):
+        self.path = Path(tempfile.mkdtemp(prefix="wavemeter-"))
+        self.path.chmod(0o755)
+        self.node = self.path / "node"  # the emulator's --state-dir
+        (self.path / "sysfs").mkdir()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        shutil.rmtree(self.path, ignore_errors=True)
+
+    def write(self, name, content):
+        """Replaces a file in one step. Content that is neither text nor bytes is written as YAML."""
+        if not isinstance(content, (str, bytes)):
+            content = yaml.safe_dump(content, sort_keys=False)
+        path = self.path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(path.name + ".new")
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        return draft.replace(path)
+
+    def environment(self, emulated=False, overrides=None):
+        """No default path or port is left in force. An override of None removes a variable."""
+        env = {name: value for name, value in os.environ.items() if not name.startswith("WAVEMETER_")}
+        env["PATH"] = f"{BUILD / 'bin'}:{env.get('PATH', os.defpath)}"
+        env["WAVEMETER_WEB_LISTEN_ADDRESS"] = "127.0.0.1:0"
+        env["WAVEMETER_CACHE"] = CACHE
+        if not emulated:  # the emulator sets these itself
+            env["WAVEMETER_PATH_SYSFS"] = self.path / "sysfs"
+            env["WAVEMETER_PATH_CONTAINER_LOGS"] = self.path / "container-logs"
+            env["WAVEMETER_PATH_KUBELET_SOCKET"] = self.path / "kubelet.sock"
+            env["WAVEMETER_PATH_STATE"] = self.path / "state"
+            env["WAVEMETER_PATH_CONTROL_SOCKET"] = self.path / "state/control.sock"
+        env.update(overrides or {})
+        return {name: str(value) for name, value in env.items() if value is not None}
+
+    def emulator(self, gpus, scenario=None, rocr=None):
+        """The words that start an emulated node, up to and including "--"."""
+        if rocr is None and not PINNED_ROCR.exists() and any(board in gpus for board in NEWER_BOARDS):
+            pytest.skip(f"{gpus} needs the ROCr of {PINNED_ROCR}")
+        rocr = rocr or (PINNED_ROCR if PINNED_ROCR.exists() else "system")
+        words = [program("wavemeter-emu"), "--gpus", gpus, "--state-dir", self.node, "--rocr", rocr]
+        if scenario is not None:
+            words += ["--scenario", self.write("scenario.yaml", scenario)]
+        return [*map(str, words), "--"]
+
+    def run(self, *args, gpus=None, scenario=None, rocr=None, env=None, **options):
+        """Runs `wavemeter ARGS` to its end: on a new emulated node with `gpus`, else on a node without any."""
+        prefix = self.emulator(gpus, scenario, rocr) if gpus else []
+        return run([*prefix, program("wavemeter"), *args], self.environment(bool(gpus), env), **options)
+
+
+def run(command, env, status=0, timeout=120.0, **options):
+    """Returns the CompletedProcess, with text output. A status of None accepts any."""
+    words = list(map(str, command))
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    done = subprocess.run(words, env=env, timeout=timeout, encoding="utf-8", check=False, **{**pipes, **options})
+    assert_no_findings(done.stderr or "")
+    assert status in (None, done.returncode), f"{words} ended with {done.returncode}:\n{done.stdout}\n{done.stderr}"
+    return done
