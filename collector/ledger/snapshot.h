@@ -44,7 +44,11 @@ struct ProcessAccount {
   ProcessKey process;  // a device has one account for each pid: the latest process's
   WorkloadId workload = kUnattributed;
   Usage usage;
+  bool has_series = false;  // --collector.processes is on, and it fits within workloads.max_series
 };
+
+// Past this number, finished processes make room for new ones.
+inline constexpr size_t kMaxProcessAccounts = 2048;
 
 struct LedgerSnapshot {
   std::vector<WorkloadAccount> workloads;  // sorted by device, then workload
@@ -52,7 +56,9 @@ struct LedgerSnapshot {
   bool process_series = false;             // --collector.processes
   size_t workload_count = 0;               // those that count against workloads.max_workloads
   size_t series_count = 0;                 // those that count against workloads.max_series
-  size_t untracked_processes = 0;          // on a GPU now, but past the limit of process accounts
+  size_t untracked_processes = 0;          // on a GPU now, but past the limit of process accounts or series
+  size_t max_workloads = 0;
+  size_t max_series = 0;
 };
 
 }  // namespace wavemeter::ledger
