@@ -8,8 +8,6 @@ namespace {
 
 // Active time by three methods, packets, jobs, VRAM, allocated time and two shares of energy.
 constexpr size_t kSeriesBesidesEvents = 9;
-// `stat` reads a command's account after the command has ended, whatever workloads.retain says.
-constexpr Duration kLeastProcessRetention = std::chrono::minutes(1);
 
 bool is_capped(WorkloadId id) { return id != kUnattributed && id != kOverflow; }
 

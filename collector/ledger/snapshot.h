@@ -47,9 +47,6 @@ struct ProcessAccount {
   bool has_series = false;  // --collector.processes is on, and it fits within workloads.max_series
 };
 
-// Past this number, finished processes make room for new ones.
-inline constexpr size_t kMaxProcessAccounts = 2048;
-
 struct LedgerSnapshot {
   std::vector<WorkloadAccount> workloads;  // sorted by device, then workload
   std::vector<ProcessAccount> processes;   // sorted by device, then pid; kept also while their series are off

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <compare>
 #include <cstdint>
 #include <string>
@@ -39,6 +40,11 @@ struct ProcessKey {
   uint64_t start_ticks = 0;  // field 22 of /proc/PID/stat; 0 where unknown
   auto operator<=>(const ProcessKey&) const = default;
 };
+
+// Finished processes are remembered for workloads.retain, but at least this long: `stat` reads a command's account
+// after the command has ended. They leave early to keep their number within the limit.
+inline constexpr std::chrono::nanoseconds kLeastProcessRetention = std::chrono::minutes(1);
+inline constexpr size_t kMaxProcessAccounts = 2048;
 
 // What is known of a process when it first uses a GPU. It may be gone by the time anyone asks.
 struct ProcessFacts {

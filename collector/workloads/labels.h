@@ -29,6 +29,11 @@ void for_each_label(const WorkloadLabels& labels, const Visit& visit) {
   visit_if_set("name", labels.name);
 }
 
+// Whether two containers have the same namespace, pod and container name, whatever their UIDs.
+inline bool same_names(const WorkloadLabels& a, const WorkloadLabels& b) {
+  return a.pod_namespace == b.pod_namespace && a.pod == b.pod && a.container == b.container;
+}
+
 // For a person: "team-a/trainer/main", "job 42", "ollama.service", "unattributed". Not escaped.
 inline std::string display_name(const WorkloadLabels& labels) {
   if (labels.kind == WorkloadKind::kSlurm) return "job " + labels.job_id;
