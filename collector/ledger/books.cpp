@@ -19,7 +19,8 @@ void add_to(std::optional<T>& total, const std::optional<T>& amount) {
 void absorb(Account& into, const Account& from, pm4::DimensionSet kept) {
   Usage& usage = into.usage;
   usage.events.resize(std::max(usage.events.size(), from.usage.events.size()));
-  for (size_t slot = 0; slot < from.usage.events.size(); ++slot) fold_into(usage.events[slot], from.usage.events[slot], kept);
+  for (size_t slot = 0; slot < from.usage.events.size(); ++slot)
+    fold_into(usage.events[slot], from.usage.events[slot], kept);
   std::ranges::transform(usage.active, from.usage.active, usage.active.begin(), std::plus{});
   add_to(usage.packets, from.usage.packets);
   add_to(usage.jobs, from.usage.jobs);

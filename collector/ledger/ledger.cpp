@@ -103,7 +103,8 @@ struct Ledger::State {
     if (party.present || index == kUnattributedParty) book->columns.add(account.usage.events, share);
     account.add_active(party.active, workload_timeline.method());
     out.workloads[index].active = party.active;
-    for (const Column& column : book->columns.columns()) out.counts.push_back(share.empty() ? 0 : column.total_of(share));
+    for (const Column& column : book->columns.columns())
+      out.counts.push_back(share.empty() ? 0 : column.total_of(share));
   }
 
   void line_up_processes(size_t workload, WorkloadId id, const WindowActivity& activity) {

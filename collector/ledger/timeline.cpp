@@ -55,8 +55,7 @@ void Timeline::settle(std::optional<size_t> heir) {
   sweep(trailing);
 
   const auto contenders = std::ranges::count_if(parties_, &Party::contends);
-  const bool clear =
-      contenders == 1 && !stretches_.empty() && std::ranges::none_of(parties_, &Party::doubtful);
+  const bool clear = contenders == 1 && !stretches_.empty() && std::ranges::none_of(parties_, &Party::doubtful);
   shows_rates_ = clear;
   if (std::ranges::count_if(parties_, &Party::present) == 1) {
     method_ = Method::kExclusive;

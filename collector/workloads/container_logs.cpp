@@ -43,7 +43,7 @@ WorkloadLabels pod_labels(std::string_view pod_namespace, std::string_view pod, 
 }
 
 std::pair<time_t, long> written_at(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   ::lstat(path.c_str(), &status);
   return {status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
 }
@@ -59,7 +59,8 @@ std::optional<ContainerLog> parse_log_link(std::string_view name, std::string_vi
     const std::string_view container = path[path.size() - 2];
     const size_t id_at = std::min(link_prefix(pod, pod_namespace, container).size(), stem.size());
     if (id.empty() && stem.size() < kLongestStem) return std::nullopt;
-    return ContainerLog{pod_labels(pod_namespace, pod, uid, container), std::string(id.empty() ? stem.substr(id_at) : id)};
+    return ContainerLog{pod_labels(pod_namespace, pod, uid, container),
+                        std::string(id.empty() ? stem.substr(id_at) : id)};
   }
   // The target has another form, so the name must do, without the UID.
   if (id.empty() || id.size() == stem.size()) return std::nullopt;
@@ -75,7 +76,8 @@ ContainerLogs::ContainerLogs(std::string directory) : directory_(std::move(direc
     return;
   }
   names_ = std::move(*names);
-  for (size_t index = 0; index < names_.size(); ++index) name_of_id_.emplace(whole_id_in(stem_of(names_[index])), index);
+  for (size_t index = 0; index < names_.size(); ++index)
+    name_of_id_.emplace(whole_id_in(stem_of(names_[index])), index);
 }
 
 std::optional<ContainerLog> ContainerLogs::read(const std::string& name) const {
@@ -119,7 +121,8 @@ std::optional<ContainerLog> ContainerLogs::by_names(const WorkloadLabels& names)
   const std::string prefix = link_prefix(names.pod, names.pod_namespace, names.container).substr(0, kLongestStem);
   std::optional<ContainerLog> newest;
   std::pair<time_t, long> newest_time;
-  for (auto name = std::ranges::lower_bound(names_, prefix); name != names_.end() && name->starts_with(prefix); ++name) {
+  for (auto name = std::ranges::lower_bound(names_, prefix); name != names_.end() && name->starts_with(prefix);
+       ++name) {
     auto log = read(*name);
     if (!log || !same_names(log->labels, names)) continue;
     const auto time = written_at(directory_ + "/" + *name);

@@ -40,8 +40,8 @@ class ContainerLogs {
 
   std::string directory_;
   std::optional<Error> error_;
-  std::vector<std::string> names_;                                 // sorted
-  std::map<std::string, size_t, std::less<>> name_of_id_;          // indices into names_
+  std::vector<std::string> names_;                                  // sorted
+  std::map<std::string, size_t, std::less<>> name_of_id_;           // indices into names_
   std::optional<std::multimap<std::string, ContainerLog>> by_uid_;  // read on first use
 };
 
