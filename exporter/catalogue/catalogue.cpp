@@ -14,14 +14,22 @@ void write_section(const Section& section, const Scrape& scrape, Writer& out) {
   }
 }
 
-void write_metrics(const Snapshot& snapshot, Writer& out) {
+void render_metrics(const Snapshot& snapshot, OwnMetrics& own, exposition::Format format, std::string& out) {
   const Scrape scrape(snapshot);
-  for (const Section& section : sections()) write_section(section, scrape, out);
+  Writer writer(format, out);
+  for (const Section& section : sections()) write_section(section, scrape, writer);
+  own.write(writer);
+  writer.finish();
 }
 
 void render_metrics(const Snapshot& snapshot, exposition::Format format, std::string& out) {
+  OwnMetrics own;
+  render_metrics(snapshot, own, format, out);
+}
+
+void render_kepler(const Snapshot& snapshot, exposition::Format format, std::string& out) {
   Writer writer(format, out);
-  write_metrics(snapshot, writer);
+  write_section(kepler_families(), Scrape(snapshot), writer);
   writer.finish();
 }
 

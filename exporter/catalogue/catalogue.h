@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "exporter/catalogue/metric.h"
+#include "exporter/catalogue/own_metrics.h"
 
 namespace wavemeter::catalogue {
 
@@ -11,9 +12,14 @@ namespace wavemeter::catalogue {
 std::vector<Section> sections();
 
 void write_section(const Section& section, const Scrape& scrape, Writer& out);
-void write_metrics(const Snapshot& snapshot, Writer& out);
 
-// A whole scrape, in place of the content of `out`.
+// Each of these puts a whole scrape in place of the content of `out`.
+void render_metrics(const Snapshot& snapshot, OwnMetrics& own, exposition::Format format, std::string& out);
+void render_kepler(const Snapshot& snapshot, exposition::Format format, std::string& out);
+// For a process that serves nothing.
 void render_metrics(const Snapshot& snapshot, exposition::Format format, std::string& out);
+
+// docs/metrics.md.
+std::string reference();
 
 }  // namespace wavemeter::catalogue

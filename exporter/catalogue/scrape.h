@@ -24,7 +24,7 @@ exposition::Labels workload_labels(const WorkloadLabels& workload);
 // A snapshot, with the labels that many families share rendered once.
 class Scrape {
  public:
-  explicit Scrape(const Snapshot& snapshot) : snapshot_(snapshot) {}
+  explicit Scrape(const Snapshot& snapshot);
 
   const Snapshot& snapshot() const { return snapshot_; }
 
@@ -35,8 +35,8 @@ class Scrape {
 
  private:
   const Snapshot& snapshot_;
-  mutable std::unordered_map<DeviceId, exposition::Labels> devices_;
-  mutable std::unordered_map<WorkloadId, exposition::Labels> workloads_;
+  std::unordered_map<DeviceId, exposition::Labels> devices_;
+  std::unordered_map<WorkloadId, exposition::Labels> workloads_;
 };
 
 }  // namespace wavemeter::catalogue

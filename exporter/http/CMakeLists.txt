@@ -12,5 +12,5 @@ set_target_properties(pinned_civetweb PROPERTIES
 
 wavemeter_library(http
   PUBLIC wavemeter::base wavemeter::config
-  PRIVATE wavemeter::catalogue pinned_civetweb OpenSSL::SSL crypt PkgConfig::YAML_CPP
+  PRIVATE wavemeter::catalogue pinned_civetweb OpenSSL::SSL crypt
   TEST wavemeter::catalogue)

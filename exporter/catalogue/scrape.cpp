@@ -1,0 +1,42 @@
+#include "exporter/catalogue/scrape.h"
+
+#include "collector/node/snapshot.h"
+#include "collector/workloads/labels.h"
+
+namespace wavemeter::catalogue {
+
+using exposition::Labels;
+
+Labels device_labels(std::string_view gpu, std::optional<uint32_t> partition) {
+  if (gpu.empty()) return {};
+  Labels labels("gpu", gpu);
+  if (partition) labels.add("partition", *partition);
+  return labels;
+}
+
+Labels workload_labels(const WorkloadLabels& workload) {
+  Labels labels;
+  workloads::for_each_label(workload, [&](std::string_view name, std::string_view value) { labels.add(name, value); });
+  return labels;
+}
+
+Scrape::Scrape(const Snapshot& snapshot) : snapshot_(snapshot) {
+  for (const Device& device : snapshot.devices) {
+    devices_.emplace(device.id, device_labels(device.gpu, device.partition));
+  }
+  for (const workloads::WorkloadInfo& workload : snapshot.registry.workloads) {
+    workloads_.emplace(workload.id, workload_labels(workload.labels));
+  }
+}
+
+const Labels* Scrape::device(DeviceId id) const {
+  const auto found = devices_.find(id);
+  return found == devices_.end() ? nullptr : &found->second;
+}
+
+const Labels* Scrape::workload(WorkloadId id) const {
+  const auto found = workloads_.find(id);
+  return found == workloads_.end() ? nullptr : &found->second;
+}
+
+}  // namespace wavemeter::catalogue
