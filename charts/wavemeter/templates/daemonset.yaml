@@ -67,7 +67,7 @@ spec:
             {{- if .Values.host.rocmDir }}
             # A variable, so that `kubectl exec ... wavemeter doctor` sees it too.
             - name: WAVEMETER_ROCR_PATH
-              value: /host/rocm/lib
+              value: /host/rocm
             {{- end }}
             {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}

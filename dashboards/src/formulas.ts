@@ -1,0 +1,103 @@
+// Quantities derived from counters. The formulas are AMD's (rocprofiler-sdk's counter_defs.yaml), carried over to
+// neighbouring targets where AMD gives none.
+//
+// In an expression, $event is that event's rate over the whole GPU, $event.peak is its rate in the busiest unit, and
+// CUS and SIMDS are the GPU's sizes.
+
+export interface Formula {
+  /** Recorded as gpu:amdgpu_NAME:rate5m. */
+  name: string;
+  /** By a pattern of targets, or "all". */
+  byTarget: Record<string, string>;
+}
+
+const ALL = "all";
+const GFX9 = "gfx9.*";
+const GFX12 = "gfx12.*";
+const CDNA = "gfx908|gfx90a|gfx942|gfx950";
+const MI300 = "gfx942|gfx950";
+
+const perBusyCuCycle = (count: string) => `${count} / (CUS * $grbm_busy.peak)`;
+const readBytes = (port: string) => `64 * $tcc_${port}_rdreq - 32 * $tcc_${port}_rdreq_32b`;
+const writeBytes = (port: string) => `32 * $tcc_${port}_wrreq + 32 * $tcc_${port}_wrreq_64b`;
+
+const matrixOperations = (type: string): Formula => ({
+  name: type === "i8" ? "mfma_ops_i8" : `mfma_flops_${type}`,
+  byTarget: { [ALL]: `512 * $sq_insts_valu_mfma_mops_${type}` },
+});
+
+const vectorOperations = (type: string): Formula => {
+  const instructions = (kind: string) => `$sq_insts_valu_${kind}_${type}`;
+  const others = ["add", "mul", "trans"].map(instructions).join(" + ");
+  return { name: `valu_flops_${type}`, byTarget: { [ALL]: `64 * (2 * ${instructions("fma")} + ${others})` } };
+};
+
+export const formulas: Formula[] = [
+  { name: "gpu_busy", byTarget: { [ALL]: "$grbm_busy.peak / $grbm_count.peak" } },
+  {
+    name: "occupancy",
+    byTarget: {
+      // 32 wave slots in a CU. On GFX9 the event ticks once in four cycles.
+      [CDNA]: perBusyCuCycle("4 / 32 * $sq_wave_cycles"),
+      [GFX12]: perBusyCuCycle("1 / 32 * $sq_wave_cycles"),
+    },
+  },
+  {
+    name: "cu_busy",
+    byTarget: {
+      [CDNA]: "$sq_busy_cu_cycles / (CUS * $grbm_count.peak)",
+      [GFX12]: "$sq_busy_cycles / (SIMDS / 4 * $grbm_count.peak)",
+    },
+  },
+  {
+    name: "valu_busy",
+    byTarget: {
+      [GFX9]: perBusyCuCycle("$sq_active_inst_valu"),
+      [GFX12]: "$sq_inst_cycles_valu / (SIMDS / 4 * $grbm_busy.peak)",
+    },
+  },
+  { name: "valu_lane_use", byTarget: { [GFX9]: "$sq_thread_cycles_valu / (64 * $sq_active_inst_valu)" } },
+  { name: "salu_busy", byTarget: { [GFX9]: perBusyCuCycle("$sq_inst_cycles_salu") } },
+  { name: "mfma_busy", byTarget: { [ALL]: "$sq_valu_mfma_busy_cycles / (SIMDS * $grbm_busy.peak)" } },
+  { name: "ta_busy", byTarget: { [ALL]: "$ta_busy.peak / $grbm_busy.peak" } },
+  { name: "cpc_stall", byTarget: { [ALL]: "$cpc_stall / $cpc_busy" } },
+  { name: "wave_wait", byTarget: { [GFX12]: "$sq_wait_any / $sq_wave_cycles" } },
+  {
+    name: "lds_bank_conflict",
+    byTarget: {
+      [GFX9]: perBusyCuCycle("$sq_lds_bank_conflict"),
+      [GFX12]: "$sqc_lds_bank_conflict / $sqc_lds_idx_active",
+    },
+  },
+  { name: "l0_hit", byTarget: { [GFX12]: "1 - $tcp_req_miss / $tcp_req" } },
+  { name: "l2_hit", byTarget: { [ALL]: "$gl2c_hit / ($gl2c_hit + $gl2c_miss)" } },
+  {
+    name: "mem_read",
+    byTarget: {
+      "gfx900|gfx908|gfx90a": readBytes("ea"),
+      gfx906: `${readBytes("ea")} + ${readBytes("ea1")}`,
+      // tcc_bubble counts the reads of 128 bytes.
+      [MI300]: `${readBytes("ea0")} + 64 * $tcc_bubble`,
+      [GFX12]: [32, 64, 128, 256].map((size) => `${size} * $gl2c_ea_rdreq_${size}b`).join(" + "),
+    },
+  },
+  // The default events have no room for reads of 32 bytes, which this takes for 64.
+  { name: "mem_read_at_most", byTarget: { [MI300]: "64 * $tcc_ea0_rdreq + 64 * $tcc_bubble" } },
+  {
+    name: "mem_read_by_size",
+    byTarget: { gfx950: [32, 64, 128].map((size) => `${size} * $tcc_ea0_rdreq_${size}b`).join(" + ") },
+  },
+  {
+    name: "mem_write",
+    byTarget: {
+      "gfx900|gfx908|gfx90a": writeBytes("ea"),
+      gfx906: `${writeBytes("ea")} + ${writeBytes("ea1")}`,
+      [MI300]: writeBytes("ea0"),
+    },
+  },
+  ...["f8", "f16", "bf16", "f32", "f64", "i8"].map(matrixOperations),
+  ...["f16", "f32", "f64"].map(vectorOperations),
+];
+
+/** Events whose rates are recorded although no formula needs them. */
+export const plainEvents = ["sq_waves", "sq_instructions", "sq_insts_valu"];

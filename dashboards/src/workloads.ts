@@ -1,0 +1,95 @@
+import { filter, graph, linkedToGpu, page, stack, table } from "./panels.js";
+import { DEVICE, NODE, WORKLOAD, byWorkload, named, nodeFilter, overRange, rate } from "./queries.js";
+
+const CHOSEN = `${NODE}, namespace=~"$namespace", pod=~"$pod"`;
+const ALL_SERIES = "amdgpu_workload_energy_joules_total";
+
+const perWorkload = (series: string) => `sum by (${WORKLOAD}) (${series})`;
+const perDevice = (series: string) => `sum by (${WORKLOAD}, ${DEVICE}) (${series})`;
+const hours = (what: string) =>
+  `${perWorkload(overRange(`workload:amdgpu_${what}_gpu_seconds:increase1m{${CHOSEN}}`))} / 3600`;
+const events = (event: string) => byWorkload(rate(`amdgpu_workload_${event}_total{${CHOSEN}}`));
+const top = (series: string) => `topk(20, ${series})`;
+
+const active = `workload:amdgpu_active:rate5m{${CHOSEN}}`;
+const vram = `amdgpu_workload_vram_bytes{${CHOSEN}}`;
+const watts = `workload:amdgpu_watts:rate5m{${CHOSEN}}`;
+
+const idle = [
+  table(
+    {
+      title: "Idle GPU-hours",
+      help: "Allocated less used, over the time range. A partition is its fraction of a GPU.",
+    },
+    [
+      {
+        name: "Idle",
+        unit: "suffix: h",
+        query: `clamp_min(${hours("allocated")} - ${hours("used")} or ${hours("allocated")}, 0)`,
+      },
+      { name: "Allocated", unit: "suffix: h", query: hours("allocated") },
+      { name: "Used", unit: "suffix: h", query: hours("used") },
+      { name: "VRAM held", unit: "bytes", query: perWorkload(vram) },
+    ],
+  ),
+];
+
+const use = [
+  stack({ title: "Devices in use", help: "GPUs or partitions kept busy; the top 20." }, "short", {
+    "{{workload}}": top(byWorkload(active)),
+  }),
+  stack({ title: "Power", help: "Active and idle; the top 20." }, "watt", { "{{workload}}": top(byWorkload(watts)) }),
+  stack({ title: "VRAM", help: "Held; the top 20." }, "bytes", { "{{workload}}": top(byWorkload(vram)) }),
+  graph({ title: "Waves", help: "Counted per second; the top 20. Rotation lowers it." }, "ops", {
+    "{{workload}}": top(events("sq_waves")),
+  }),
+  graph({ title: "L2 hits", help: "The 20 lowest." }, "percentunit", {
+    "{{workload}}": `bottomk(20, ${events("gl2c_hit")} / (${events("gl2c_hit")} + ${events("gl2c_miss")} > 0))`,
+  }),
+  graph({ title: "Work per joule", help: "Instructions over energy; the top 20. Rotation lowers it." }, "short", {
+    "{{workload}}": top(`${events("sq_instructions")} / (${byWorkload(watts)} > 0)`),
+  }),
+];
+
+const stragglers = [
+  graph(
+    { title: "Each GPU of a job", help: "Choose a pod. One line apart from the rest is the straggler.", width: 12 },
+    "percentunit",
+    {
+      "{{workload}} {{gpu}} {{partition}}": `bottomk(64, sum by (workload, ${DEVICE}) (${named(`${active} > 0`)}))`,
+    },
+  ),
+  graph(
+    { title: "Closest to running out of memory", help: "Share of the board's VRAM; the top 20.", width: 12 },
+    "percentunit",
+    {
+      "{{workload}} {{gpu}}": top(
+        `sum by (workload, instance, gpu) (${named(vram)})
+        / on (instance, gpu) group_left max by (instance, gpu) (amdgpu_vram_total_bytes)`,
+      ),
+    },
+  ),
+  linkedToGpu(
+    table({ title: "Workloads by GPU", help: "Now." }, [
+      { name: "Busy", unit: "percentunit", query: perDevice(active) },
+      { name: "Power", unit: "watt", query: perDevice(watts) },
+      { name: "VRAM", unit: "bytes", query: perDevice(vram) },
+    ]),
+  ),
+];
+
+export const workloads = page({
+  name: "workloads",
+  title: "Workloads",
+  since: "now-6h",
+  variables: [
+    nodeFilter(),
+    filter("namespace", "namespace", `${ALL_SERIES}{${NODE}}`),
+    filter("pod", "pod", `${ALL_SERIES}{${NODE}, namespace=~"$namespace"}`),
+  ],
+  rows: {
+    "Who holds a GPU and does not use it?": idle,
+    "What does each workload do?": use,
+    "Where is the straggler, and who is about to run out of memory?": stragglers,
+  },
+});

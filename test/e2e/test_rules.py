@@ -1,0 +1,104 @@
+"""The chart's recording rules and alerts, judged by promtool."""
+
+import csv
+import random
+import re
+import subprocess
+
+import pytest
+import yaml
+from harness import ROOT, shared
+
+RULES = ROOT / "charts/wavemeter/rules"
+OWN_TESTS = sorted((ROOT / "test/rules").glob("*.yaml"))
+CANONICAL_NAMES = {"GRBM_GUI_ACTIVE": "grbm_busy", "TCC_HIT": "gl2c_hit", "TCC_MISS": "gl2c_miss", "TA_TA_BUSY": "ta_busy"}
+UNITS = 4
+
+
+def promtool_test(path):
+    done = subprocess.run(["promtool", "test", "rules", path], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def check_counter_rules(workspace, series, expected):
+    """`series` maps a series to its values each minute, and `expected` a query to its one value, or None for none."""
+    checks = [
+        {"expr": f"sum(abs({query} / {value} - 1) < bool 1e-9)", "exp_samples": [{"labels": "{}", "value": 1}]}
+        if value is not None
+        else {"expr": query}
+        for query, value in expected.items()
+    ]
+    test = {
+        "interval": "1m",
+        "input_series": [{"series": name, "values": values} for name, values in series.items()],
+        "promql_expr_test": [{**check, "eval_time": "6m"} for check in checks],
+    }
+    promtool_test(workspace.write("test.yaml", {"rule_files": [str(RULES / "counters.yaml")], "tests": [test]}))
+
+
+def device(gpu, target):
+    sizes = {"compute_units": UNITS, "simds": 4 * UNITS, "xccs": UNITS}
+    series = {f'amdgpu_{name}{{gpu="{gpu}"}}': f"{size}x6" for name, size in sizes.items()}
+    return {**series, f'amdgpu_info{{gpu="{gpu}", target="{target}"}}': "1x6"}
+
+
+def counted(gpu, event, rates, seconds_per_minute, label="xcc"):
+    """An event that is counted for part of the time. With `label` None, its units are summed into one series."""
+    cells = {f', {label}="{unit}"': rate for unit, rate in enumerate(rates)} if label else {"": sum(rates)}
+    series = {f'amdgpu_{event}_total{{gpu="{gpu}"{cell}}}': rate for cell, rate in cells.items()}
+    series[f'amdgpu_event_seconds_total{{gpu="{gpu}", event="{event}"}}'] = 1
+    return {name: f"{rate * 60}+{rate * seconds_per_minute}x6" for name, rate in series.items()}
+
+
+@pytest.mark.parametrize("path", OWN_TESTS, ids=lambda path: path.stem)
+def test_promtool_passes(path):
+    promtool_test(path)
+
+
+def test_every_alert_has_a_test_that_fires_one_that_does_not_and_a_runbook_entry():
+    rules = (RULES / "alerts.yaml").read_text()
+    alerts = set(re.findall(r"- alert: (\w+)", rules))
+    tests = [test for path in OWN_TESTS for test in yaml.safe_load(path.read_text())["tests"]]
+    cases = [case for test in tests for case in test.get("alert_rule_test", [])]
+    assert {case["alertname"] for case in cases if case.get("exp_alerts")} >= alerts
+    assert {case["alertname"] for case in cases if not case.get("exp_alerts")} >= alerts
+    everywhere = {alert for path in RULES.iterdir() for alert in re.findall(r"- alert: (\w+)", path.read_text())}
+    assert set(re.findall(r"^### (\w+)$", (ROOT / "docs/runbook.md").read_text(), re.MULTILINE)) == everywhere
+
+
+def test_the_rules_give_amds_formulas_when_each_event_is_counted_for_a_different_time(workspace):
+    with shared("pm4/tables/derived.tsv").open() as table:
+        rows = [row for row in csv.DictReader(table, delimiter="\t") if row["formula"] != "-"]
+    generator = random.Random(1)
+    series, expected = {}, {}
+    for number, row in enumerate(rows):
+        series |= device(number, row["target"])
+        rates = {}
+        for event in dict.fromkeys(re.findall(r"\(([A-Z][A-Z0-9_]+)\)", row["formula"])):
+            # A part, such as the misses among the requests, must stay below its whole.
+            most = 200 if re.search("_MISS|_32B|_64B|BUBBLE", event) else 2000
+            rates[event] = [generator.randrange(most // 2, most) for _ in range(UNITS)]
+            name = CANONICAL_NAMES.get(event, event.lower())
+            series |= counted(number, name, rates[event], generator.randrange(5, 61))
+        value = eval(row["formula"], {"cu_count": UNITS, "simd_count": 4 * UNITS, **rates})
+        expected[f'gpu:amdgpu_{row["metric"]}:rate5m{{gpu="{number}"}}'] = value
+    assert len(expected) > 100
+    check_counter_rules(workspace, series, expected)
+
+
+def test_ratios_survive_summed_dimensions_and_an_idle_gpu_has_none(workspace):
+    series = device("summed", "gfx942") | device("idle", "gfx942")
+    for event, rates in {"grbm_count": [100] * 4, "grbm_busy": [50] * 4, "ta_busy": [10, 20, 30, 40]}.items():
+        series |= counted("summed", event, rates, 30, label=None)
+    series |= counted("summed", "sq_busy_cycles", [10, 10, 10, 50], 20, label="se")
+    for event in ["gl2c_hit", "gl2c_miss", "sq_busy_cycles"]:
+        series |= counted("idle", event, [0] * 4, 60, label="se")
+    expected = {
+        'gpu:amdgpu_gpu_busy:rate5m{gpu="summed"}': 0.5,
+        'gpu:amdgpu_grbm_count_events:peak_rate5m{gpu="summed"}': 100,
+        'gpu:amdgpu_ta_busy:rate5m{gpu="summed"}': 0.5,
+        'gpu:amdgpu_se_imbalance:rate5m{gpu="summed"}': 1.5,
+        'gpu:amdgpu_l2_hit:rate5m{gpu="idle"}': None,
+        'gpu:amdgpu_se_imbalance:rate5m{gpu="idle"}': None,
+    }
+    check_counter_rules(workspace, series, expected)
