@@ -67,11 +67,11 @@ std::vector<Choice> parse_choices(std::string_view header) {
 
 // The weight under the first of `names` that occurs, since a specific name overrides a wildcard.
 std::optional<double> weight_of(const std::vector<Choice>& choices, std::initializer_list<std::string_view> names,
-                                std::string_view version = {}) {
+                                std::optional<std::string_view> version = std::nullopt) {
   for (const std::string_view name : names) {
     std::optional<double> best;
     for (const Choice& choice : choices) {
-      if (choice.name != name || (!choice.version.empty() && choice.version != version)) continue;
+      if (choice.name != name || (version && !choice.version.empty() && choice.version != version)) continue;
       best = std::max(best.value_or(0), choice.weight);
     }
     if (best) return best;
@@ -84,7 +84,8 @@ std::optional<double> weight_of(const std::vector<Choice>& choices, std::initial
 Format choose_format(std::string_view accept) {
   const auto choices = parse_choices(accept);
   const double open_metrics = weight_of(choices, {"application/openmetrics-text"}, "1.0.0").value_or(0);
-  const double text = weight_of(choices, {"text/plain", "text/*", "*/*"}, "0.0.4").value_or(0);
+  // With names like ours, text 0.0.4 is also text 1.0.0.
+  const double text = weight_of(choices, {"text/plain", "text/*", "*/*"}).value_or(0);
   return open_metrics > 0 && open_metrics >= text ? Format::kOpenMetrics : Format::kText;
 }
 

@@ -13,4 +13,4 @@ set_target_properties(pinned_civetweb PROPERTIES
 wavemeter_library(http
   PUBLIC wavemeter::base wavemeter::config
   PRIVATE wavemeter::catalogue pinned_civetweb OpenSSL::SSL crypt
-  TEST wavemeter::catalogue)
+  TEST wavemeter::catalogue crypt)
