@@ -1,0 +1,74 @@
+#include "exporter/status/json.h"
+
+#include <nlohmann/json.hpp>
+
+template <typename T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(json& out, const std::optional<T>& value) {
+    if (value) out = *value;
+  }
+  static void from_json(const json& in, std::optional<T>& value) {
+    if (!in.is_null()) value = in.get<T>();
+  }
+};
+
+namespace wavemeter {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceStatus, collector, gpu, partition, up, reason, detail, remedy)
+}
+
+namespace wavemeter::pm4 {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Topology, xccs, shader_engines, arrays_per_engine, compute_units, active_wgps)
+
+// Such as {"se": 2, "sa": 1, "wgp": 3}.
+static void to_json(nlohmann::json& out, const Location& location) {
+  out = nlohmann::json::object();
+  for (const Dimension dimension : kDimensions) {
+    if (location.has(dimension)) out[name_of(dimension)] = location[dimension];
+  }
+}
+
+static void from_json(const nlohmann::json& in, Location& location) {
+  for (const Dimension dimension : kDimensions) {
+    if (const auto index = in.find(name_of(dimension)); index != in.end()) index->get_to(location[dimension]);
+  }
+}
+
+}  // namespace wavemeter::pm4
+
+namespace wavemeter::status {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, event, total, dimensions, cells, values)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EventView, name, block, unit, meaning, seconds, stuck, counts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UsageView, active_seconds, estimated_seconds, method, present, vram_bytes, counts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkloadView, id, kind, name, watts, usage)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessView, pid, start_ticks, comm, workload, ancestors, usage)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SensorView, watts, busy_ratio, clock_hertz, vram_used_bytes, vram_total_bytes,
+                                   celsius, critical_celsius, throttled_by, performance_level)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuView, gpu, partition, model, target, render_minor, kfd_id, max_clock_mhz,
+                                   topology, counting, passes, window_seconds, last_read_seconds, sensors, events,
+                                   skipped, workloads, processes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeView, node, monotonic_seconds, ready, rocr_library, rocr_version, collectors,
+                                   gpus)
+
+namespace {
+
+std::string dump(const nlohmann::json& value) {
+  return value.dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace
+
+std::string format_json(const NodeView& view) { return dump(view); }
+
+std::string json_string(std::string_view bytes) { return dump(bytes); }
+
+Result<NodeView> parse_json(std::string_view text) {
+  try {
+    return nlohmann::json::parse(text).get<NodeView>();
+  } catch (const nlohmann::json::exception& error) {
+    return fail("the daemon's status cannot be read, perhaps because it is another version: {}", error.what());
+  }
+}
+
+}  // namespace wavemeter::status

@@ -1,0 +1,192 @@
+#include "exporter/status/view.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "base/text.h"
+#include "collector/node/snapshot.h"
+#include "collector/workloads/labels.h"
+#include "pm4/meanings.h"
+
+namespace wavemeter::status {
+namespace {
+
+using sensors::Quantity;
+
+struct Selection {
+  std::vector<std::string> events;
+  bool share_cells = false;
+  bool processes = false;
+
+  bool has(std::string_view event) const { return std::ranges::find(events, event) != events.end(); }
+};
+
+Selection select(const Snapshot& snapshot, std::string_view query, Audience audience) {
+  const bool local = audience == Audience::kLocal;
+  Selection selection{.processes = local || snapshot.ledger.process_series};
+  std::string decoded = to_lower(query);
+  for (size_t at = 0; (at = decoded.find("%2c", at)) != std::string::npos;) decoded.replace(at, 3, ",");
+  for (const std::string_view parameter : split(decoded, '&')) {
+    constexpr std::string_view kEvents = "events=";
+    if (parameter == "shares=cells") selection.share_cells = local;
+    if (!parameter.starts_with(kEvents)) continue;
+    for (const auto event : split(parameter.substr(kEvents.size()), ',')) selection.events.emplace_back(event);
+  }
+  return selection;
+}
+
+Counts counts_of(const EventCounts& source, bool with_cells) {
+  const EventLayout& layout = *source.layout;
+  Counts counts{.event = layout.event, .total = std::reduce(source.values.begin(), source.values.end())};
+  for (const pm4::Dimension dimension : pm4::kDimensions) {
+    if (!layout.cells.empty() && layout.cells[0].has(dimension)) counts.dimensions.emplace_back(name_of(dimension));
+  }
+  if (with_cells) {
+    counts.cells = layout.cells;
+    counts.values = source.values;
+  }
+  return counts;
+}
+
+void add_counters(GpuView& gpu, const counters::DeviceCounters& counters, const Selection& selection) {
+  gpu.topology = counters.topology;
+  gpu.counting = counters.counting;
+  gpu.passes = counters.passes;
+  gpu.window_seconds = to_seconds(counters.window);
+  if (counters.last_read) gpu.last_read_seconds = to_seconds(counters.last_read->time_since_epoch());
+  for (const counters::SkippedEvent& skipped : counters.skipped) gpu.skipped.emplace(skipped.name, skipped.reason);
+  for (const counters::EventTotals& totals : counters.events) {
+    const std::string& name = totals.event.name;
+    EventView& event = gpu.events.emplace_back(EventView{.name = name,
+                                                         .block = totals.event.block,
+                                                         .unit = std::string(pm4::unit_of(name)),
+                                                         .meaning = std::string(pm4::meaning_of(name)),
+                                                         .seconds = to_seconds(totals.counted),
+                                                         .stuck = totals.stuck});
+    if (totals.published && totals.counts.layout) event.counts = counts_of(totals.counts, selection.has(name));
+  }
+}
+
+SensorView sensors_of(const sensors::SocketSensors& socket) {
+  SensorView view{.watts = socket.value(Quantity::kPower),
+                  .busy_ratio = socket.value(Quantity::kBusy),
+                  .clock_hertz = socket.value(Quantity::kClock, "sclk"),
+                  .vram_used_bytes = socket.value(Quantity::kVramUsed),
+                  .vram_total_bytes = socket.value(Quantity::kVramTotal)};
+  for (const auto& [quantity, name, detail, value] : socket.samples) {
+    if (quantity == Quantity::kTemperature) view.celsius[name] = value;
+    if (quantity == Quantity::kTemperatureLimit && detail == "critical") view.critical_celsius[name] = value;
+    if (quantity == Quantity::kPerformanceLevel) view.performance_level = name;
+    if (quantity != Quantity::kThrottled) continue;
+    if (!view.throttled_by) view.throttled_by.emplace();
+    if (value != 0) view.throttled_by->push_back(name);
+  }
+  return view;
+}
+
+UsageView usage_of(const ledger::Usage& usage, const GpuView& gpu, const Selection& selection) {
+  UsageView view{.active_seconds = to_seconds(std::reduce(usage.active.begin(), usage.active.end())),
+                 .estimated_seconds = to_seconds(usage.active[static_cast<size_t>(ledger::Method::kEstimated)]),
+                 .method = std::string(usage.last_method ? name_of(*usage.last_method) : ""),
+                 .present = usage.present,
+                 .vram_bytes = usage.vram_bytes};
+  for (const EventCounts& share : usage.events) {
+    if (!share.layout || !selection.has(share.layout->event)) continue;
+    const EventView* event = gpu.find(share.layout->event);
+    if (event != nullptr && event->counts) view.counts.push_back(counts_of(share, selection.share_cells));
+  }
+  return view;
+}
+
+void add_workloads(GpuView& gpu, DeviceId device, const Snapshot& snapshot, const Selection& selection) {
+  for (const ledger::WorkloadAccount& account : snapshot.ledger.workloads) {
+    const workloads::WorkloadInfo* info = snapshot.registry.find(account.workload);
+    if (account.device != device || info == nullptr) continue;
+    const auto energy = std::ranges::find_if(snapshot.energy.workloads, [&](const energy::WorkloadEnergy& each) {
+      return each.device == device && each.workload == account.workload;
+    });
+    gpu.workloads.push_back(
+        {.id = account.workload,
+         .kind = std::string(workloads::name_of(info->labels.kind)),
+         .name = workloads::display_name(info->labels),
+         .watts = energy != snapshot.energy.workloads.end() ? std::optional(energy->active_watts) : std::nullopt,
+         .usage = usage_of(account.usage, gpu, selection)});
+  }
+}
+
+void add_processes(GpuView& gpu, DeviceId device, const Snapshot& snapshot, const Selection& selection) {
+  for (const ledger::ProcessAccount& account : snapshot.ledger.processes) {
+    if (account.device != device) continue;
+    ProcessView& process = gpu.processes.emplace_back(ProcessView{.pid = account.process.pid,
+                                                                  .start_ticks = account.process.start_ticks,
+                                                                  .workload = account.workload,
+                                                                  .usage = usage_of(account.usage, gpu, selection)});
+    if (const workloads::ProcessInfo* info = snapshot.registry.find_process(account.process)) {
+      process.comm = info->comm;
+      process.ancestors = info->ancestors;
+    }
+  }
+}
+
+GpuView gpu_of(const Device& device, const Snapshot& snapshot, const Selection& selection) {
+  const ComputeNode compute = device.compute.value_or(ComputeNode{});
+  GpuView gpu{.gpu = device.gpu,
+              .partition = device.partition,
+              .model = device.model,
+              .target = device.target,
+              .render_minor = device.render_minor,
+              .kfd_id = compute.gpu_id,
+              .max_clock_mhz = compute.max_clock_mhz};
+  if (const auto* counters = snapshot.counters.find(device.id)) add_counters(gpu, *counters, selection);
+  if (const auto* socket = snapshot.sensors.find(device.gpu)) gpu.sensors = sensors_of(*socket);
+  add_workloads(gpu, device.id, snapshot, selection);
+  if (selection.processes) add_processes(gpu, device.id, snapshot, selection);
+  return gpu;
+}
+
+}  // namespace
+
+std::string device_name(std::string_view gpu, std::optional<uint32_t> partition) {
+  return partition ? fmt::format("{}/{}", gpu, *partition) : std::string(gpu);
+}
+
+bool is_resting(const SourceStatus& status) {
+  constexpr std::array<std::string_view, 6> kReasons = {"starting", "disabled", "paused", "lent", "idle", "duty_cycle"};
+  return std::ranges::find(kReasons, status.reason) != kReasons.end();
+}
+
+std::string GpuView::name() const { return device_name(gpu, partition); }
+
+const EventView* GpuView::find(std::string_view event) const {
+  const auto found = std::ranges::find(events, event, &EventView::name);
+  return found != events.end() ? &*found : nullptr;
+}
+
+const GpuView* NodeView::find(std::string_view name) const {
+  const auto found = std::ranges::find(gpus, name, &GpuView::name);
+  return found != gpus.end() ? &*found : nullptr;
+}
+
+const SourceStatus* NodeView::status_of(std::string_view collector, const GpuView& gpu) const {
+  for (const std::string& place : {gpu.name(), gpu.gpu, std::string()}) {
+    for (const SourceStatus& status : collectors) {
+      if (status.collector == collector && device_name(status.gpu, status.partition) == place) return &status;
+    }
+  }
+  return nullptr;
+}
+
+NodeView view_of(const Snapshot& snapshot, std::string_view query, Audience audience) {
+  const Selection selection = select(snapshot, query, audience);
+  NodeView view{.node = snapshot.node_name,
+                .monotonic_seconds = to_seconds(snapshot.taken.time_since_epoch()),
+                .ready = snapshot.ready,
+                .rocr_library = snapshot.counters.rocr_library,
+                .rocr_version = snapshot.counters.rocr_version,
+                .collectors = snapshot.statuses};
+  for (const Device& device : snapshot.devices) view.gpus.push_back(gpu_of(device, snapshot, selection));
+  return view;
+}
+
+}  // namespace wavemeter::status
