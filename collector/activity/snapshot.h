@@ -10,8 +10,8 @@ namespace wavemeter::activity {
 
 // How one kind of work is being watched.
 struct Hook {
-  std::string source;  // queues or jobs
-  std::string hook;    // queues: fexit, tracepoint or sysfs; jobs: raw_tracepoint, tracepoint or fdinfo
+  std::string source;  // queues, indices or jobs
+  std::string hook;    // such as fexit, tracepoint, sysfs, drm_sched_job or fdinfo
   bool operator==(const Hook&) const = default;
 };
 
@@ -39,9 +39,14 @@ struct ActivitySnapshot {
   ReadCounts reads;
   uint64_t known_queues = 0;
   uint64_t opaque_queues = 0;  // listed by KFD, but their addresses are unknown
+  uint64_t unplaced_queues = 0;  // on a GPU whose id is unknown
   uint64_t restored_queues = 0;
+  uint64_t unmatched_events = 0;  // queue creations that KFD's sysfs did not confirm
+  uint64_t lost_queue_events = 0;
+  uint64_t lost_job_events = 0;
   uint64_t processes = 0;
   uint64_t unverified_processes = 0;
+  uint64_t tracked_jobs = 0;
   uint64_t lost_jobs = 0;  // submitted, but never seen to finish
 };
 

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/time.h"
+
+namespace wavemeter::activity {
+
+// What /proc/PID/fdinfo/FD says of an open amdgpu device.
+struct DrmClient {
+  std::string_view pci_address;  // points into the text
+  uint64_t id = 0;               // the same for every descriptor of one open file
+  Duration engine_time{};        // summed over the engines; time spent behind another job on a ring counts too
+  std::optional<uint64_t> vram_bytes;
+};
+
+// Empty for any other file, and for other drivers' devices.
+std::optional<DrmClient> parse_fdinfo(std::string_view text);
+
+}  // namespace wavemeter::activity

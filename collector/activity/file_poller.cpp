@@ -1,0 +1,68 @@
+#include "collector/activity/file_poller.h"
+
+#include <algorithm>
+
+namespace wavemeter::activity {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kFullPeriod = 1s;
+constexpr Duration kClientPeriod = 250ms;
+// Occupancy is all that is known of an opaque queue. For the others it only weighs their active time.
+constexpr Duration kOpaqueOccupancyPeriod = 100ms;
+constexpr Duration kOccupancyPeriod = 500ms;
+constexpr Duration kJustNow = 30ms;
+constexpr int kPeriodsValid = 3;
+
+}  // namespace
+
+Duration FilePoller::step() {
+  const TimePoint now = Clock::now();
+  const bool full = now >= next_full_step_;
+  if (full) next_full_step_ = now + kFullPeriod;
+  if (use_fdinfo_) {
+    clients_.poll(now, full);
+    context_->timeline.set_observed(Source::kFdinfo, now);
+    clients_.search(now);
+  } else {
+    clients_.stop(now);
+    context_->timeline.set_observed(Source::kFdinfo, now);
+  }
+  has_clients_ = clients_.has_work();
+  if (newcomers_.exchange(false) || full) read_vram();
+  const Duration occupancy_period = read_occupancy(now);
+  stays_.clear();
+  return std::min({next_full_step_ - now, occupancy_period, has_clients_ ? kClientPeriod : kFullPeriod});
+}
+
+void FilePoller::read_vram() {
+  context_->timeline.list(Source::kQueues, stays_);
+  for (const StayPtr& stay : stays_) {
+    if (const auto held = stay->holdings()) stay->set_vram(context_->kfd.vram_bytes(held->kfd_pid, held->gpu_id));
+  }
+  context_->timeline.list(Source::kJobs, stays_);
+  clients_.read_vram(stays_);
+}
+
+Duration FilePoller::read_occupancy(TimePoint now) {
+  // Each read scans the GPU's registers, so an early step must not add one.
+  if (now - last_occupancy_ < kOpaqueOccupancyPeriod) return kOpaqueOccupancyPeriod - (now - last_occupancy_);
+  Duration next = kFullPeriod;
+  context_->timeline.list(Source::kQueues, stays_);
+  for (const StayPtr& stay : stays_) {
+    const auto held = stay->holdings();
+    if (!held || held->compute_queues == 0 || !context_->timeline.is_shared(stay->device())) continue;
+    const bool opaque = held->readable_queues < held->compute_queues;
+    if (!opaque && !stay->worked_since(now - kJustNow)) continue;
+    const auto units = context_->kfd.cu_occupancy(held->kfd_pid, held->gpu_id);
+    if (!units) continue;
+    const Duration period = opaque ? kOpaqueOccupancyPeriod : kOccupancyPeriod;
+    if (opaque || *units > 0) stay->set_occupancy(*units, now + kPeriodsValid * period);
+    next = std::min(next, period);
+    last_occupancy_ = now;
+  }
+  return next;
+}
+
+}  // namespace wavemeter::activity

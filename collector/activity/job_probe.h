@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "collector/activity/bpf_support.h"
+#include "collector/activity/snapshot.h"
+#include "collector/model/device.h"
+
+struct wm_jobs;
+
+namespace wavemeter::activity {
+
+// The hooks on the DRM scheduler's tracepoints.
+class JobProbe {
+ public:
+  static Result<std::unique_ptr<JobProbe>> load();
+
+  // Fails with ENOENT while the scheduler's module is not loaded. Until detach(), that module cannot be removed.
+  Result<> attach();
+  void detach() { links_.clear(); }
+  bool attached() const { return !links_.empty(); }
+  std::string_view hook() const { return hook_; }  // the tracepoint at which jobs are queued
+
+  void watch(const std::vector<Device>& devices);
+
+  // Its records are JobEvents, and JobSubmitters where their kind says so.
+  EventRing& events() { return events_; }
+  uint64_t lost_events() const;
+  // False if jobs have been submitted and their fences could not be found.
+  bool understands_jobs() const;
+
+  // The process's next job introduces it again.
+  void forget(int32_t pid);
+  MapUse map_use() const;
+
+ private:
+  Owned<wm_jobs> skeleton_{nullptr, nullptr};
+  std::vector<Link> links_;
+  std::string_view hook_;
+  EventRing events_;
+};
+
+}  // namespace wavemeter::activity

@@ -1,0 +1,90 @@
+#include "collector/activity/procfs.h"
+
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <ratio>
+
+#include "base/files.h"
+#include "collector/activity/numbered_entries.h"
+
+namespace wavemeter::activity {
+namespace {
+
+constexpr std::string_view kInitialPidNamespace = "pid:[4026531836]";  // PROC_PID_INIT_INO
+constexpr int32_t kKthreadd = 2;
+constexpr uint32_t kKernelThreadFlag = 0x00200000;  // PF_KTHREAD
+
+// Fields of /proc/PID/stat, counted from the one after the name.
+constexpr size_t kFlagsField = 6;
+constexpr size_t kStartField = 19;
+
+ProcessStatus parse_stat(std::string_view text) {
+  // The name may hold spaces and brackets.
+  const size_t open = text.find('(');
+  const size_t close = text.rfind(')');
+  if (close == std::string_view::npos || open > close) return {};
+  ProcessStatus status{.comm = std::string(text.substr(open + 1, close - open - 1))};
+  if (const auto fields = split(text.substr(close + 1), ' '); fields.size() > kStartField) {
+    status.start_ticks = parse_integer<uint64_t>(fields[kStartField]).value_or(0);
+    status.kernel_thread = (parse_integer<uint32_t>(fields[kFlagsField]).value_or(0) & kKernelThreadFlag) != 0;
+  }
+  return status;
+}
+
+}  // namespace
+
+Procfs::Procfs(std::string root) : root_(std::move(root)), shows_host_pids_(find_host_pids()) {}
+
+bool Procfs::find_host_pids() const {
+  // Kernel threads live in the initial namespace alone. This also finds the host's procfs mounted in a container.
+  if (const auto second = status(kKthreadd); second && second->kernel_thread) return true;
+  if (const auto own = read_link(root_ + "/self/ns/pid")) return *own == kInitialPidNamespace;
+  // A live procfs without this process is some other container's. A copy is taken at its word.
+  struct statfs filesystem {};
+  return ::statfs(root_.c_str(), &filesystem) == 0 && filesystem.f_type != PROC_SUPER_MAGIC;
+}
+
+bool Procfs::shows_all_descriptors() const {
+  const auto link = read_link(root_ + "/1/fd/0");
+  return link || (link.error().code != EACCES && link.error().code != EPERM);
+}
+
+std::optional<ProcessStatus> Procfs::status(int32_t pid) const {
+  const std::string directory = fmt::format("{}/{}", root_, pid);
+  if (const auto text = read_file(directory + "/stat")) return parse_stat(*text);
+  if (!path_exists(directory)) return std::nullopt;
+  return ProcessStatus{.comm = read_value(directory + "/comm").value_or("")};
+}
+
+std::vector<OpenFile> Procfs::open_devices(int32_t pid) const {
+  const std::string directory = fmt::format("{}/{}/fd", root_, pid);
+  std::vector<NumberedEntry> descriptors;
+  std::vector<OpenFile> files;
+  if (!list_numbered(directory, descriptors)) return files;
+  for (const NumberedEntry& descriptor : descriptors) {
+    // Following the link instead could block on a tenant's network file system.
+    auto target = read_link(fmt::format("{}/{}", directory, descriptor.number));
+    if (target && target->starts_with("/dev/")) files.push_back({descriptor.number, std::move(*target)});
+  }
+  return files;
+}
+
+bool Procfs::has_open(int32_t pid, dev_t device) const {
+  return std::ranges::any_of(open_devices(pid), [&](const OpenFile& file) {
+    struct stat status {};
+    return ::stat(fmt::format("{}/{}/fd/{}", root_, pid, file.fd).c_str(), &status) == 0 && S_ISCHR(status.st_mode) &&
+           status.st_rdev == device;
+  });
+}
+
+uint64_t to_start_ticks(uint64_t nanoseconds_since_boot) {
+  static const uint64_t kTick = std::nano::den / ::sysconf(_SC_CLK_TCK);
+  return nanoseconds_since_boot / kTick;
+}
+
+}  // namespace wavemeter::activity

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace wavemeter::activity {
+
+struct ProcessStatus {
+  std::string comm;
+  uint64_t start_ticks = 0;  // 0 where unknown
+  bool kernel_thread = false;
+};
+
+struct OpenFile {
+  int32_t fd = 0;
+  std::string target;
+};
+
+// The processes that can be seen from here.
+class Procfs {
+ public:
+  explicit Procfs(std::string root);
+
+  const std::string& root() const { return root_; }
+  // Whether its pids are those of the initial pid namespace, as KFD's are.
+  bool shows_host_pids() const { return shows_host_pids_; }
+  // Whether other users' descriptors can be read.
+  bool shows_all_descriptors() const;
+
+  // Empty if there is no such process.
+  std::optional<ProcessStatus> status(int32_t pid) const;
+  std::vector<OpenFile> open_devices(int32_t pid) const;
+  bool has_open(int32_t pid, dev_t device) const;
+
+ private:
+  bool find_host_pids() const;
+
+  std::string root_;
+  bool shows_host_pids_;
+};
+
+// A start time as /proc/PID/stat gives it.
+uint64_t to_start_ticks(uint64_t nanoseconds_since_boot);
+
+}  // namespace wavemeter::activity

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "base/result.h"
+#include "collector/model/status.h"
+
+// What the sources of activity say about themselves.
+namespace wavemeter::activity {
+
+SourceStatus process_list_status(const Result<>& listing, bool shows_host_pids, uint64_t unverified);
+SourceStatus stalled_status();
+
+SourceStatus ebpf_status(bool enabled, const Result<>& probes);
+
+struct JobSources {
+  bool paused = false;
+  Result<> probes;  // why they are not in use
+  bool fdinfo_readable = false;
+};
+SourceStatus jobs_status(const JobSources& sources);
+
+}  // namespace wavemeter::activity
