@@ -31,7 +31,7 @@ void LinkCloser::operator()(bpf_link* link) const { bpf_link__destroy(link); }
 void route_libbpf_log() { libbpf_set_print(print_to_log); }
 
 uint32_t own_pid_namespace() {
-  struct stat status {};
+  struct stat status{};
   return ::stat("/proc/self/ns/pid", &status) == 0 ? static_cast<uint32_t>(status.st_ino) : 0;
 }
 

@@ -41,7 +41,8 @@ void ClientPoller::search(TimePoint now) {
   const std::vector<NumberedEntry> before = processes_;
   if (!list_numbered(context_.procfs.root(), processes_)) return;
   for (const NumberedEntry& process : processes_) {
-    if (!before.empty() && find_numbered(before, process.number) == nullptr) young_[process.number] = kLooksAtNewProcess;
+    if (!before.empty() && find_numbered(before, process.number) == nullptr)
+      young_[process.number] = kLooksAtNewProcess;
   }
   for (auto& [pid, looks] : young_) {
     search_process(pid);
@@ -54,7 +55,8 @@ void ClientPoller::search(TimePoint now) {
   auto next = std::ranges::upper_bound(processes_, last_searched_, {}, &NumberedEntry::number);
   for (; next != processes_.end() && thread_cpu_time() < slice_end; ++next) search_process(next->number);
   last_searched_ = next == processes_.end() ? 0 : next->number - 1;
-  next_search_ = now + (before.empty() ? kShortestPause : std::max(kShortestPause, (thread_cpu_time() - began) * kPauseFactor));
+  next_search_ =
+      now + (before.empty() ? kShortestPause : std::max(kShortestPause, (thread_cpu_time() - began) * kPauseFactor));
 }
 
 void ClientPoller::search_process(int32_t pid) {
@@ -80,7 +82,8 @@ std::vector<std::pair<ClientPoller::Client, ClientPoller::Sample>> ClientPoller:
 }
 
 std::optional<ClientPoller::Sample> ClientPoller::read(const Client& client) const {
-  const auto text = read_file(fmt::format("{}/{}/fdinfo/{}", context_.procfs.root(), client.pid, client.fd), kLongestFdinfo);
+  const auto text =
+      read_file(fmt::format("{}/{}/fdinfo/{}", context_.procfs.root(), client.pid, client.fd), kLongestFdinfo);
   const auto parsed = text ? parse_fdinfo(*text) : std::nullopt;
   const auto device = parsed ? context_.devices.by_pci_address(parsed->pci_address, client.minor) : std::nullopt;
   if (!device) return std::nullopt;

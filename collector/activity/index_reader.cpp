@@ -34,7 +34,8 @@ void IndexReader::read(std::span<IndexRead> reads) {
   while (!reads.empty()) {
     const int32_t owner = reads.front().local_pid;
     auto some = reads.first(std::min<size_t>(reads.size(), kReadsPerRun));
-    if (!batched_) some = {some.begin(), std::ranges::find_if(some, [&](auto& read) { return read.local_pid != owner; })};
+    if (!batched_)
+      some = {some.begin(), std::ranges::find_if(some, [&](auto& read) { return read.local_pid != owner; })};
     // An iterator whose task has gone never runs its program.
     for (IndexRead& read : some) read.outcome = batched_ ? kReadFailed : kReadOwnerGone;
     if (!run(batched_ ? ::getpid() : owner, some)) {

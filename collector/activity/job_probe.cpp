@@ -24,9 +24,9 @@ constexpr std::array<EventNames, 2> kEventNames = {{
 Result<std::vector<Link>> attach_as(const wm_jobs& skeleton, const EventNames& names) {
   std::vector<Link> links;
   // Last stage first: a job that is seen at one stage is then seen at all later ones.
-  for (const auto& [program, name] : {std::pair(skeleton.progs.wm_job_done, names.done),
-                                      std::pair(skeleton.progs.wm_job_run, names.run),
-                                      std::pair(skeleton.progs.wm_job_queued, names.queued)}) {
+  for (const auto& [program, name] :
+       {std::pair(skeleton.progs.wm_job_done, names.done), std::pair(skeleton.progs.wm_job_run, names.run),
+        std::pair(skeleton.progs.wm_job_queued, names.queued)}) {
     if (!links.emplace_back(bpf_program__attach_raw_tracepoint(program, name))) {
       return fail_errno("cannot attach to the DRM scheduler's tracepoints", errno);
     }

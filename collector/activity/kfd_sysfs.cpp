@@ -31,7 +31,7 @@ Result<> KfdSysfs::list_queues(int32_t pid, std::vector<NumberedEntry>& out) con
 
 std::optional<ListedQueue> KfdSysfs::queue(int32_t pid, int32_t queue_id) const {
   const std::string directory = fmt::format("{}/proc/{}/queues/{}", root_, pid, queue_id);
-  struct stat status {};
+  struct stat status{};
   if (::stat(directory.c_str(), &status) != 0) return std::nullopt;
   const auto gpu_id = read_integer<uint32_t>(directory + "/gpuid");
   const auto type = read_integer<uint32_t>(directory + "/type");

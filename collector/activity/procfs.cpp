@@ -45,7 +45,7 @@ bool Procfs::find_host_pids() const {
   if (const auto second = status(kKthreadd); second && second->kernel_thread) return true;
   if (const auto own = read_link(root_ + "/self/ns/pid")) return *own == kInitialPidNamespace;
   // A live procfs without this process is some other container's. A copy is taken at its word.
-  struct statfs filesystem {};
+  struct statfs filesystem{};
   return ::statfs(root_.c_str(), &filesystem) == 0 && filesystem.f_type != PROC_SUPER_MAGIC;
 }
 
@@ -76,7 +76,7 @@ std::vector<OpenFile> Procfs::open_devices(int32_t pid) const {
 
 bool Procfs::has_open(int32_t pid, dev_t device) const {
   return std::ranges::any_of(open_devices(pid), [&](const OpenFile& file) {
-    struct stat status {};
+    struct stat status{};
     return ::stat(fmt::format("{}/{}/fd/{}", root_, pid, file.fd).c_str(), &status) == 0 && S_ISCHR(status.st_mode) &&
            status.st_rdev == device;
   });

@@ -49,14 +49,14 @@ class QueueTracker {
   struct Queue {
     ListedQueue listed;
     std::optional<Reading> reading;
-    TimePoint doubt_from;   // while it is opaque
-    TimePoint event_due;    // its addresses may still be on their way
-    StayPtr stay;           // null while its GPU is unknown
+    TimePoint doubt_from;  // while it is opaque
+    TimePoint event_due;   // its addresses may still be on their way
+    StayPtr stay;          // null while its GPU is unknown
     bool on_shared = false;
   };
   struct Process {
-    TenantPtr tenant;    // from its first queue on
-    uint64_t inode = 0;  // of its directory; 0 until a scan
+    TenantPtr tenant;      // from its first queue on
+    uint64_t inode = 0;    // of its directory; 0 until a scan
     bool ignored = false;  // the sampler, or a process that has ended while KFD still lists it
     std::map<int32_t, Queue> queues;
     std::map<DeviceId, StayPtr> stays;

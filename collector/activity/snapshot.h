@@ -38,7 +38,7 @@ struct ActivitySnapshot {
   std::vector<MapUse> maps;  // empty without eBPF
   ReadCounts reads;
   uint64_t known_queues = 0;
-  uint64_t opaque_queues = 0;  // listed by KFD, but their addresses are unknown
+  uint64_t opaque_queues = 0;    // listed by KFD, but their addresses are unknown
   uint64_t unplaced_queues = 0;  // on a GPU whose id is unknown
   uint64_t restored_queues = 0;
   uint64_t unmatched_events = 0;  // queue creations that KFD's sysfs did not confirm

@@ -19,7 +19,9 @@ bool has_bpf_privileges() {
   __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
   std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
   if (::syscall(SYS_capget, &header, sets.data()) != 0) return false;
-  const auto has = [&](int capability) { return (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability)) != 0; };
+  const auto has = [&](int capability) {
+    return (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability)) != 0;
+  };
   return has(CAP_SYS_ADMIN) || (has(CAP_BPF) && has(CAP_PERFMON));
 }
 
@@ -85,10 +87,11 @@ SourceStatus jobs_status(const JobSources& sources) {
             .reason = "fdinfo",
             .detail = fmt::format("Vulkan, OpenGL and video work is read from fdinfo, which is coarser: {}.", cause)};
   }
-  return {.collector = "drm_jobs",
-          .reason = "no_privileges",
-          .detail = fmt::format("Other users' Vulkan, OpenGL and video work is unseen: fdinfo is refused, and {}.", cause),
-          .remedy = "Grant CAP_BPF and CAP_PERFMON, or CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH."};
+  return {
+      .collector = "drm_jobs",
+      .reason = "no_privileges",
+      .detail = fmt::format("Other users' Vulkan, OpenGL and video work is unseen: fdinfo is refused, and {}.", cause),
+      .remedy = "Grant CAP_BPF and CAP_PERFMON, or CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH."};
 }
 
 }  // namespace wavemeter::activity

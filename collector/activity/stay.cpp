@@ -34,7 +34,8 @@ void Stay::add_doubt(Interval interval) {
 
 void Stay::add_submissions(TimePoint time, uint64_t count) {
   const std::scoped_lock lock(mutex_);
-  const bool close_to_last = !submissions_.empty() && std::chrono::abs(time - submissions_.back().time) < kSubmissionGrain;
+  const bool close_to_last =
+      !submissions_.empty() && std::chrono::abs(time - submissions_.back().time) < kSubmissionGrain;
   if (close_to_last || submissions_.size() == kMaxSubmissions) {
     submissions_.back().count += count;
   } else {

@@ -40,7 +40,8 @@ void Timeline::take(DeviceId device, Interval window, WindowActivity& out) {
 void Timeline::prune(TimePoint now) {
   const std::scoped_lock lock(mutex_);
   for (auto& [device, stays] : stays_) {
-    std::erase_if(stays, [&](const StayPtr& stay) { return stay->is_spent() || stay->left_before(now - kUnclaimedFor); });
+    std::erase_if(stays,
+                  [&](const StayPtr& stay) { return stay->is_spent() || stay->left_before(now - kUnclaimedFor); });
   }
 }
 

@@ -15,9 +15,9 @@ enum {
 };
 
 struct ProcessRecord {
-  __u64 start_ns;  // since boot
-  __u64 exec_id;   // changes with each exec
-  __s32 pid;       // in the initial pid namespace
+  __u64 start_ns;   // since boot
+  __u64 exec_id;    // changes with each exec
+  __s32 pid;        // in the initial pid namespace
   __s32 local_pid;  // in the loader's; 0 if it has none there
   char comm[16];
   __u32 cgroup_size;
