@@ -21,12 +21,16 @@ double sum_over(const Claims& claims, const Term& term) {
 
 }  // namespace
 
+void Division::reserve(size_t parties, size_t row_size) {
+  shares_.resize(std::max(shares_.size(), parties * row_size));
+  claims_.reserve(parties);
+}
+
 void Division::divide(const Timeline& timeline, std::span<const Column> columns, std::span<const uint64_t> row) {
   parties_ = timeline.parties();
   row_size_ = row.size();
-  shares_.resize(std::max(shares_.size(), parties_.size() * row_size_));
+  reserve(parties_.size(), row_size_);
   claims_.clear();
-  claims_.reserve(parties_.size());
   for (size_t index = 0; index < parties_.size(); ++index) {
     if (parties_[index].contends()) claims_.push_back({.party = &parties_[index], .index = index});
   }

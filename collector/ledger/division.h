@@ -13,6 +13,9 @@ namespace wavemeter::ledger {
 // to window.
 class Division {
  public:
+  // So that a workload which has been idle so far costs no allocation when it wakes.
+  void reserve(size_t parties, size_t row_size);
+
   // Where the timeline shows one party's rates, its history learns them.
   void divide(const Timeline& timeline, std::span<const Column> columns, std::span<const uint64_t> row);
 

@@ -135,6 +135,7 @@ struct Ledger::State {
 
   void book_processes(size_t workload) {
     const std::span<const uint64_t> share = workload_division.share_of(workload);
+    process_division.reserve(process_accounts.size(), book->columns.row().size());
     if (!share.empty()) process_division.divide(process_timeline, book->columns.columns(), share);
     const Method method = std::max(workload_timeline.method(), process_timeline.method());
     // The processes' times are scaled to their workload's, which was shared with other workloads.

@@ -7,5 +7,6 @@ add_custom_command(
   COMMAND ${PROTOC} -I${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${CMAKE_CURRENT_BINARY_DIR} pod_resources.proto
   DEPENDS pod_resources.proto)
 
-wavemeter_library(workloads SOURCES ${generated} PUBLIC wavemeter::model PRIVATE PkgConfig::GRPC)
+wavemeter_library(workloads SOURCES ${generated} PUBLIC wavemeter::model PRIVATE PkgConfig::GRPC
+                  TEST wavemeter::ledger)
 target_include_directories(wavemeter_workloads SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
