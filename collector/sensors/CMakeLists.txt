@@ -1,1 +1,1 @@
-wavemeter_library(sensors PUBLIC wavemeter::model PRIVATE wavemeter::devices)
+wavemeter_library(sensors PUBLIC wavemeter::model PRIVATE PkgConfig::LIBDRM_AMDGPU)

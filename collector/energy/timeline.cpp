@@ -1,0 +1,100 @@
+#include "collector/energy/timeline.h"
+
+#include <algorithm>
+
+namespace wavemeter::energy {
+namespace {
+
+// A device is held by those it is reserved for, else by those on it, else by nobody.
+class Holders {
+ public:
+  explicit Holders(const WindowShares& shares) {
+    for (const WorkloadShare& share : shares.workloads) {
+      if (share.workload == kUnattributed) continue;
+      allocated_ += share.allocated ? 1 : 0;
+      present_ += share.present ? 1 : 0;
+    }
+  }
+
+  double part_of(const WorkloadShare& share) const {
+    if (share.workload == kUnattributed) return allocated_ + present_ == 0 ? 1 : 0;
+    if (allocated_ > 0) return share.allocated ? 1.0 / allocated_ : 0;
+    return share.present ? 1.0 / present_ : 0;
+  }
+
+ private:
+  int allocated_ = 0;
+  int present_ = 0;
+};
+
+}  // namespace
+
+// Returns a bit for each event that the window counted.
+uint32_t Timeline::index_events(const CounterWindow& window) {
+  uint32_t counted = 0;
+  index_of_window_event_.resize(window.events.size(), kMaxEvents);
+  for (size_t i = 0; i < window.events.size(); ++i) {
+    const std::string& name = window.events[i]->layout->event;
+    size_t& index = index_of_window_event_[i];
+    if (index >= events_.size() || events_[index] != name) {
+      index = static_cast<size_t>(std::ranges::find(events_, name) - events_.begin());
+      if (index == events_.size() && index < kMaxEvents) events_.push_back(name);
+    }
+    if (index < kMaxEvents) counted |= 1U << index;
+  }
+  return counted;
+}
+
+void Timeline::add_window(const CounterWindow& window, const WindowShares& shares, double size) {
+  if (window.end <= window.begin) return;
+  const bool any_active =
+      std::ranges::any_of(shares.workloads, [](const WorkloadShare& share) { return share.active > Duration::zero(); });
+  // What an idle device counts, such as free-running cycles, is part of idle power.
+  const bool working = any_active || window.loaded == true;
+  const uint32_t counted = working ? index_events(window) : 0;
+  const size_t events = working ? window.events.size() : 0;
+  const Holders holders(shares);
+
+  for (size_t w = 0; w < shares.workloads.size(); ++w) {
+    const WorkloadShare& share = shares.workloads[w];
+    Usage usage{.busy_seconds = to_seconds(share.active) * size,
+                .held_seconds = to_seconds(window.end - window.begin) * size * holders.part_of(share),
+                .uncounted = ~counted,
+                .working = share.active > Duration::zero(),
+                .unverified = !window.loaded};
+    for (size_t e = 0; e < events; ++e) {
+      const uint64_t count = shares.counts[w * events + e];
+      if (count == 0 || index_of_window_event_[e] >= kMaxEvents) continue;
+      usage.counts[index_of_window_event_[e]] = static_cast<float>(count);
+      usage.working = true;
+    }
+    if (usage.working || usage.held_seconds > 0) {
+      slices_.push_back({{share.workload, window.device}, window.begin, window.end, usage});
+    }
+  }
+}
+
+void Timeline::sum(TimePoint begin, TimePoint end, Tally& out) const {
+  for (const Slice& slice : slices_) {
+    const TimePoint from = std::max(begin, slice.begin);
+    const TimePoint to = std::min(end, slice.end);
+    if (from < to) out.add(slice.tenant, slice.usage, to_seconds(to - from) / to_seconds(slice.end - slice.begin));
+  }
+}
+
+void Timeline::drop_before(TimePoint time) {
+  std::erase_if(slices_, [time](const Slice& slice) { return slice.end <= time; });
+}
+
+void Timeline::rename(WorkloadId from, WorkloadId into) {
+  for (Slice& slice : slices_) {
+    if (slice.tenant.workload == from) slice.tenant.workload = into;
+  }
+}
+
+void Timeline::forget_events() {
+  events_.clear();
+  for (Slice& slice : slices_) slice.usage.uncounted = ~0U;
+}
+
+}  // namespace wavemeter::energy

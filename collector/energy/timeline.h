@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "collector/energy/usage.h"
+#include "collector/model/counts.h"
+#include "collector/model/shares.h"
+
+namespace wavemeter::energy {
+
+// The last few seconds of one socket's windows, so that they can be summed over the times of its readings.
+class Timeline {
+ public:
+  // `size` is the device's part of its socket.
+  void add_window(const CounterWindow& window, const WindowShares& shares, double size);
+
+  // Adds what lies between the two times to `out`. Work is taken to be spread evenly over its window.
+  void sum(TimePoint begin, TimePoint end, Tally& out) const;
+  void drop_before(TimePoint time);
+  void rename(WorkloadId from, WorkloadId into);
+
+  // Names for the indices of Usage::counts: the first events seen.
+  const std::vector<std::string>& events() const { return events_; }
+  void forget_events();
+
+ private:
+  struct Slice {
+    Tenant tenant;
+    TimePoint begin;
+    TimePoint end;
+    Usage usage;
+  };
+
+  uint32_t index_events(const CounterWindow& window);
+
+  std::vector<Slice> slices_;
+  std::vector<std::string> events_;
+  std::vector<size_t> index_of_window_event_;
+};
+
+}  // namespace wavemeter::energy

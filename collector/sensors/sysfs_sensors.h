@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collector/sensors/snapshot.h"
+
+namespace wavemeter::sensors {
+
+// The text files of one socket. Reading any but those of read_memory() wakes a suspended GPU.
+class SysfsSensors {
+ public:
+  struct Power {
+    double watts = 0;
+    bool averaged = true;
+  };
+
+  // Finds the files that `directory`, the socket's PCI directory, has now.
+  explicit SysfsSensors(const std::string& directory);
+
+  std::optional<Power> read_power();
+  // Temperatures, clocks, activity and the like.
+  void read_gauges(std::vector<Sample>& samples);
+  void read_memory(std::vector<Sample>& samples);
+  // Limits, the link and error counts: they seldom change, or cost the driver more.
+  void read_settings(std::vector<Sample>& samples);
+
+  // Whether the driver refused a read since the last call, as it does while a GPU resets or sleeps.
+  bool take_refusal();
+
+ private:
+  // A file with one integer: the value is the integer / divisor.
+  struct File {
+    std::string path;
+    Sample sample;
+    double divisor = 1;
+  };
+
+  void find_hwmon_files(const std::string& hwmon);
+  std::optional<std::string> read_text(const std::string& path);
+  std::optional<double> read_number(const File& file);
+  void read_files(const std::vector<File>& files, std::vector<Sample>& samples);
+  void read_link_speed(const char* name, Quantity quantity, std::vector<Sample>& samples);
+  void read_ecc(std::vector<Sample>& samples);
+  void read_retired_pages(std::vector<Sample>& samples);
+
+  std::string directory_;
+  std::string link_directory_;
+  std::vector<File> average_power_;
+  std::vector<File> current_power_;
+  std::vector<File> gauges_;
+  std::vector<File> memory_;
+  std::vector<File> settings_;
+  bool refused_ = false;
+};
+
+bool is_refusal(int error_code);
+
+}  // namespace wavemeter::sensors
