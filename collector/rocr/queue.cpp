@@ -58,13 +58,21 @@ void Queue::add(hsa_packet_type_t type, const Packet& packet) {
 
 bool Queue::run(Duration patience) {
   // A vendor packet's own signal can fire before its results are visible; a barrier's cannot.
-  ROCR(hsa_signal_store_screlease)(done_, 1);
-  Packet barrier{};
-  barrier[kSignalDword] = static_cast<uint32_t>(done_.handle);
-  barrier[kSignalDword + 1] = static_cast<uint32_t>(done_.handle >> 32);
-  add(HSA_PACKET_TYPE_BARRIER_AND, barrier);
-  ROCR(hsa_signal_store_screlease)(queue_->doorbell_signal, static_cast<hsa_signal_value_t>(last_index_));
+  start(HSA_PACKET_TYPE_BARRIER_AND, {});
+  return wait(patience);
+}
 
+void Queue::start(hsa_packet_type_t type, Packet last) {
+  ROCR(hsa_signal_store_screlease)(done_, 1);
+  last[kSignalDword] = static_cast<uint32_t>(done_.handle);
+  last[kSignalDword + 1] = static_cast<uint32_t>(done_.handle >> 32);
+  add(type, last);
+  ROCR(hsa_signal_store_screlease)(queue_->doorbell_signal, static_cast<hsa_signal_value_t>(last_index_));
+}
+
+bool Queue::looks_empty() const { return ROCR(hsa_queue_load_read_index_scacquire)(queue_) > last_index_; }
+
+bool Queue::wait(Duration patience) {
   // A wait may end early, and says so only through the value that it returns.
   const TimePoint deadline = Clock::now() + patience;
   for (Duration left = patience; left > Duration::zero(); left = deadline - Clock::now()) {

@@ -29,6 +29,13 @@ class Queue {
   // them: neither this queue nor any memory that they name may be used or freed.
   bool run(Duration patience);
 
+  // The halves of run(), with a last packet of the caller's in place of the barrier.
+  void start(hsa_packet_type_t type, Packet last);
+  bool wait(Duration patience);
+
+  // Whether the read index has passed every packet, which need not mean that they have ended.
+  bool looks_empty() const;
+
  private:
   Queue() = default;
 
