@@ -45,7 +45,7 @@ void Division::divide(const Timeline& timeline, std::span<const Column> columns,
     std::ranges::copy(row, shares_.data() + (only.index * row_size_));
     if (!timeline.shows_rates()) return;
     for (const Column& column : columns)
-      only.party->history->rates[column.slot].add(column.total_of(row), only.party->seen);
+      only.party->history->rates[column.slot].add(column.total_of(row), only.party->likely);
   }
 }
 

@@ -33,6 +33,8 @@ class LearnedRate {
 struct History {
   std::vector<LearnedRate> rates;  // by event slot
   TimePoint last_active = TimePoint::min();
+  uint32_t hidden_windows = 0;  // in a row, that it was given for load under a drained queue
+  bool runs_ahead = false;      // its read index has been seen to pass a kernel that still ran
 };
 
 }  // namespace wavemeter::ledger

@@ -95,6 +95,14 @@ TEST(Methods, DoubtIsNeverSoleAndTeachesNoRate) {
   EXPECT_NEAR(rig.share(kB), 500, 1);
 }
 
+TEST(Methods, ALateReadOfAQueueThatStayedBusyTeachesItsRate) {
+  LedgerRig rig;
+  rig.run(10000, {{kA, kAlways, true}, {kB}});
+  rig.run(1000, {{kA}, {kB, kAlways, true}});
+  rig.run(11000, {{kA, kAlways}, {kB, kAlways}});
+  EXPECT_NEAR(rig.share(kB), 1000, 1);
+}
+
 TEST(Methods, TheCountSettlesDoubtOnceRatesAreKnown) {
   LedgerRig rig;
   learn_rates(rig);
@@ -122,6 +130,29 @@ TEST(ReadIndexAhead, AHiddenTailIsFoundBesideTheNextTurn) {
   rig.run(10000, {{kA, kAlways}, {kB}});
   rig.run(5500, {{kA}, {kB, {{50, 100}}}});
   EXPECT_NEAR(rig.share(kA), 5000, 20);
+}
+
+TEST(ReadIndexAhead, KernelsLongerThanAWindowStillTeachTheirRate) {
+  LedgerRig rig;
+  const auto one_kernel = [&](WorkloadId busy, WorkloadId idle, uint64_t count) {
+    rig.run(count, {{busy, {{0, 5}}}, {idle}});
+    for (int window = 0; window < 40; ++window) rig.run(count, {{busy}, {idle}});
+    rig.run(0, {{busy}, {idle}});
+  };
+  one_kernel(kB, kA, 1000);
+  one_kernel(kA, kB, 10000);
+  rig.run(10000, {{kA, {{0, 5}}}, {kB}});
+  EXPECT_EQ(rig.shares.workloads.at(1).active, 100ms);
+  rig.run(5500, {{kA}, {kB, {{50, 55}}}});
+  EXPECT_NEAR(rig.share(kA), 5000, 100);
+}
+
+TEST(ReadIndexAhead, OneWindowOfUnseenLoadProvesNothing) {
+  LedgerRig rig;
+  rig.run(1000, {{kA, kAlways}});
+  rig.run(1, {{kA}});
+  rig.run(300, {{kA, {{0, 30}}}});
+  EXPECT_EQ(rig.shares.workloads.at(1).active, 30ms);
 }
 
 TEST(ReadIndexAhead, AnIdleWindowEndsTheClaim) {

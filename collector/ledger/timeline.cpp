@@ -8,9 +8,18 @@ namespace {
 
 // Queues are read this often on a shared GPU, so a span may begin this much early and end this much late.
 constexpr Duration kEdgeError = std::chrono::milliseconds(10);
+// One window of load under a drained queue may be the error of an edge.
+constexpr uint32_t kHiddenWindowsForProof = 2;
 constexpr size_t kUsualStretches = 256;
 
 }  // namespace
+
+void Party::add_tail(Duration time) {
+  possible += time;
+  if (!history->runs_ahead) return;
+  likely += time;
+  active += time;
+}
 
 Timeline::Timeline() {
   stretches_.reserve(kUsualStretches);
@@ -56,12 +65,16 @@ void Timeline::settle(std::optional<size_t> heir) {
 
   const auto contenders = std::ranges::count_if(parties_, &Party::contends);
   const bool clear = contenders == 1 && !stretches_.empty() && std::ranges::none_of(parties_, &Party::doubtful);
-  shows_rates_ = clear;
+  // A late read hides nothing where the queue was busy throughout.
+  shows_rates_ = contenders == 1 && std::ranges::any_of(parties_, [&](const Party& party) {
+                   return party.doubtful ? party.seen == frame_.length() : party.likely > Duration::zero();
+                 });
   if (std::ranges::count_if(parties_, &Party::present) == 1) {
     method_ = Method::kExclusive;
   } else {
     method_ = clear ? Method::kSole : Method::kEstimated;
   }
+  note_hidden_work();
   if (edges_.empty()) hand_out_unclaimed(heir);
 }
 
@@ -132,7 +145,7 @@ void Timeline::sweep(Party* trailing) {
     if (running > 0) {
       credit += (time - now) / running;
     } else if (trailing != nullptr && trailing->has_queue && frame_.loaded == true) {
-      trailing->possible += time - now;
+      trailing->add_tail(time - now);
     }
     now = time;
   };
@@ -144,6 +157,14 @@ void Timeline::sweep(Party* trailing) {
     if (!edge.opens) trailing = &party;
   }
   advance_to(frame_.end);
+}
+
+void Timeline::note_hidden_work() {
+  for (const Party& party : parties_) {
+    History& history = *party.history;
+    history.hidden_windows = edges_.empty() && party.contends() ? history.hidden_windows + 1 : 0;
+    history.runs_ahead |= history.hidden_windows >= kHiddenWindowsForProof;
+  }
 }
 
 // Nobody was seen at work. The window goes to the latest submitter, else to the only one there, else to the heir.

@@ -38,6 +38,8 @@ struct Party {
   Duration active{};  // its part of the busy time, in which each moment is shared equally
 
   bool contends() const { return possible > Duration::zero(); }
+  // Time after its queue drained, in which nobody else was seen.
+  void add_tail(Duration time);
 };
 
 // Works out who ran for how long in one window. Reused from window to window.
@@ -55,7 +57,7 @@ class Timeline {
 
   std::span<const Party> parties() const { return parties_; }
   Method method() const { return method_; }
-  // Whether the counts are one party's, made in the time that it was seen: a window to learn its rates from.
+  // Whether the counts are one party's, made in its likely time: a window to learn its rates from.
   bool shows_rates() const { return shows_rates_; }
 
  private:
@@ -75,6 +77,7 @@ class Timeline {
   void measure_stretches();
   void weigh_doubts();
   void sweep(Party* trailing);
+  void note_hidden_work();
   void hand_out_unclaimed(std::optional<size_t> heir);
 
   Frame frame_;
