@@ -1,2 +1,2 @@
 find_package(spdlog REQUIRED)
-wavemeter_library(base PUBLIC fmt::fmt tl::expected Threads::Threads PRIVATE spdlog::spdlog)
+wavemeter_library(base PUBLIC fmt::fmt tl::expected Threads::Threads PRIVATE spdlog::spdlog cap)

@@ -1,0 +1,1 @@
+wavemeter_library(protocol PUBLIC wavemeter::model wavemeter::pm4)

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+#include "base/time.h"
+#include "collector/model/device.h"
+#include "collector/protocol/reason.h"
+#include "config/settings.h"
+
+// What the daemon and wavemeter-sampler say to each other: one struct in each packet of a socket pair. Both come from
+// one build. A device has at most one request outstanding, and the end of the stream tells the sampler to exit.
+namespace wavemeter::protocol {
+
+inline constexpr int kSamplerSocket = 3;
+inline constexpr DeviceId kNoDevice = std::numeric_limits<DeviceId>::max();
+inline constexpr size_t kMaxEventsPerPass = 128;
+inline constexpr size_t kMaxResultBytes = size_t{128} << 10;
+
+// How long the sampler waits for a GPU, which normally takes well under a millisecond.
+inline constexpr Duration kGpuPatience = std::chrono::seconds(2);
+
+// Cut to its capacity.
+template <size_t Capacity>
+class FixedText {
+ public:
+  FixedText() = default;
+  FixedText(std::string_view text) : size_(std::min(text.size(), Capacity)) {  // NOLINT(google-explicit-constructor)
+    std::copy_n(text.begin(), size_, bytes_.begin());
+  }
+  std::string_view view() const { return {bytes_.data(), std::min(size_, Capacity)}; }
+
+ private:
+  size_t size_ = 0;
+  std::array<char, Capacity> bytes_{};
+};
+
+enum class Command : uint8_t {
+  kOpen,           // take the profiler lock and create the queue
+  kStart,          // count `events` from zero
+  kRead,           //
+  kReadAndRotate,  // then count `events` from zero
+  kReadAndClose,   // then send STOP, and give up the queue and the lock
+  kClose,          // give them up without a packet: the counters are not ours
+};
+
+struct EventCode {
+  uint16_t block = 0;  // its place among the target's blocks
+  uint16_t id = 0;
+};
+
+struct Request {
+  Command command = Command::kRead;
+  DeviceId device = kNoDevice;
+
+  // For kOpen.
+  FixedText<16> target;
+  FixedText<16> gpu;
+  uint32_t render_minor = 0;
+  ComputeNode compute;
+  config::PowerState power_state = config::PowerState::kUnchanged;
+
+  uint32_t event_count = 0;
+  std::array<EventCode, kMaxEventsPerPass> events{};
+};
+
+// Whether counters see the waves of other processes.
+enum class ProfilerAccess : uint8_t { kGranted, kNoIoctl, kNotPermitted };
+
+// What the select registers held at a read.
+enum class Selects : uint8_t { kOurs, kCleared, kForeign };
+
+// A read's result buffer follows in the same packet. With kNoDevice it is the sampler's greeting, or its fault.
+// A fault may also come unasked.
+struct Reply {
+  DeviceId device = kNoDevice;
+  Reason reason = Reason::kOk;
+  FixedText<256> detail;  // of a fault; in the greeting, ROCr's file; after kOpen, why the power state was not set
+  FixedText<16> rocr_version;
+
+  // After kOpen.
+  ProfilerAccess profiler = ProfilerAccess::kGranted;
+  uint32_t array_count = 0;
+  std::array<uint32_t, 32> active_wgps{};
+
+  // The GPU took its sample between these two, normally within microseconds of the first.
+  TimePoint submitted;
+  TimePoint completed;
+  Selects selects = Selects::kOurs;
+  TimePoint started;  // when the counters last started from zero
+};
+
+static_assert(std::is_trivially_copyable_v<Request> && std::is_trivially_copyable_v<Reply>);
+
+}  // namespace wavemeter::protocol

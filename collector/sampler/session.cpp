@@ -1,0 +1,132 @@
+#include "collector/sampler/session.h"
+
+#include <cerrno>
+
+#include "collector/protocol/topology.h"
+#include "collector/rocr/agents.h"
+#include "collector/sampler/replies.h"
+#include "collector/sampler/runtime.h"
+
+namespace wavemeter::sampler {
+namespace {
+
+using protocol::Command;
+using protocol::Reason;
+using protocol::Reply;
+using protocol::Request;
+
+Failure refuse(Reply& reply, Reason reason, const Error& error) {
+  reply.reason = reason;
+  return Failure(error);
+}
+
+// Reading a fused-off WGP can return its neighbour's counts, or hang, so GFX12 is never counted without the map.
+Result<pm4::Topology> read_topology(const Request& request, const pm4::Target& target, Reply& reply) {
+  pm4::Topology topology = protocol::topology_of(request.compute);
+  if (target.generation != pm4::Generation::kGfx12) return topology;
+  auto active = devices::read_active_wgps(request.render_minor, topology.shader_engines, topology.arrays_per_engine);
+  if (!active) return refuse(reply, Reason::kRenderNodeRefused, active.error());
+  if (active->size() > reply.active_wgps.size()) return fail("the GPU has {} shader arrays", active->size());
+  reply.array_count = static_cast<uint32_t>(active->size());
+  std::ranges::copy(*active, reply.active_wgps.begin());
+  topology.active_wgps = std::move(*active);
+  return topology;
+}
+
+Result<hsa_agent_t> find_agent(const Request& request, Reply& reply) {
+  if (const auto agent = rocr::find_gpu_agent(request.compute.gpu_id, request.gpu.view())) return *agent;
+  const auto node = check_render_node(request.render_minor);
+  if (!node) return refuse(reply, Reason::kRenderNodeRefused, node.error());
+  return refuse(reply, Reason::kNotInRocr, {fmt::format("it may not know {}", request.target.view())});
+}
+
+// The GPU may still run a packet that it has not finished, so its queue and memory stay until the process ends.
+void abandon_if_hung(std::unique_ptr<CounterQueue>& queue, const Result<>& outcome) {
+  if (!outcome && outcome.error().code == ETIMEDOUT) std::ignore = queue.release();
+}
+
+}  // namespace
+
+void Session::serve(const Request& request) {
+  Reply reply{.device = request.device};
+  results_.clear();
+  Result<> done;
+  if (request.command == Command::kOpen) {
+    done = open(request, reply);
+  } else if (!queue_) {
+    done = fail("the device is not open");
+  } else if (request.command == Command::kStart) {
+    done = start(request, reply);
+  } else if (request.command == Command::kClose) {
+    queue_->disown();
+    done = close();
+  } else {
+    done = read(request, reply);
+  }
+
+  if (!done) {
+    if (reply.reason == Reason::kOk) reply.reason = done.error().code == ETIMEDOUT ? Reason::kHung : Reason::kSetupFailed;
+    reply.detail = {done.error().message};
+    abandon_if_hung(queue_, done);
+    std::ignore = close();
+  }
+  send_reply(reply, results_);
+}
+
+Result<> Session::open(const Request& request, Reply& reply) {
+  const pm4::Target* target = pm4::find_target(request.target.view());
+  if (target == nullptr) return fail("{} is not a target", request.target.view());
+  const auto agent = find_agent(request, reply);
+  if (!agent) return Failure(agent.error());
+  watch_for_faults(*agent, request.device);
+  auto topology = read_topology(request, *target, reply);
+  if (!topology) return Failure(topology.error());
+
+  gpu_id_ = request.compute.gpu_id;
+  const auto access = lock_.acquire(gpu_id_);
+  if (!access && access.error().code == EBUSY) {
+    return refuse(reply, Reason::kOtherProfiler, {"it holds the driver's profiler lock"});
+  }
+  if (!access) return Failure(access.error());
+  reply.profiler = *access;
+
+  if (request.power_state != config::PowerState::kUnchanged) {
+    if (auto held = devices::StablePowerState::hold(request.render_minor, request.power_state)) {
+      power_state_ = std::move(*held);
+    } else {
+      reply.detail = {held.error().message};
+    }
+  }
+
+  auto queue = rocr::Queue::create(
+      *agent, [device = request.device](const Error& error) { send_fault(device, Reason::kQueueError, error.message); });
+  if (!queue) return Failure(queue.error());
+  queue_ = std::make_unique<CounterQueue>(*agent, *target, std::move(*topology), std::move(*queue));
+  return {};
+}
+
+Result<> Session::start(const Request& request, Reply& reply) {
+  return queue_->start(std::span(request.events).first(request.event_count)).map([&](TimePoint started) {
+    reply.started = started;
+  });
+}
+
+Result<> Session::read(const Request& request, Reply& reply) {
+  if (auto done = queue_->read(reply, results_); !done) return done;
+  const bool taken = reply.selects == protocol::Selects::kForeign;
+  if (taken) queue_->disown();
+  if (request.command == Command::kReadAndClose) return close();
+  if (request.command == Command::kReadAndRotate && !taken) return start(request, reply);
+  return {};
+}
+
+Result<> Session::close() {
+  const Result<> stopped = queue_ ? queue_->stop() : Result<>();
+  abandon_if_hung(queue_, stopped);
+  queue_.reset();
+  power_state_.reset();
+  lock_.release(gpu_id_);
+  return stopped;
+}
+
+}  // namespace wavemeter::sampler

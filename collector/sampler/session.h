@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "collector/devices/render_node.h"
+#include "collector/protocol/messages.h"
+#include "collector/sampler/counter_queue.h"
+#include "collector/sampler/profiler_lock.h"
+
+namespace wavemeter::sampler {
+
+// Carries out the daemon's requests for one device, and answers each.
+class Session {
+ public:
+  explicit Session(ProfilerLock& lock) : lock_(lock) {}
+
+  void serve(const protocol::Request& request);
+  // Sends STOP if the counters are ours, and gives up all that can be given up without exiting.
+  Result<> close();
+
+ private:
+  Result<> open(const protocol::Request& request, protocol::Reply& reply);
+  Result<> start(const protocol::Request& request, protocol::Reply& reply);
+  Result<> read(const protocol::Request& request, protocol::Reply& reply);
+
+  ProfilerLock& lock_;
+  uint32_t gpu_id_ = 0;
+  std::optional<devices::StablePowerState> power_state_;
+  std::unique_ptr<CounterQueue> queue_;
+  std::vector<std::byte> results_;
+};
+
+}  // namespace wavemeter::sampler
