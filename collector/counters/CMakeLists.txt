@@ -1,1 +1,1 @@
-wavemeter_library(counters PUBLIC wavemeter::model wavemeter::config wavemeter::pm4 PRIVATE wavemeter::devices)
+wavemeter_library(counters PUBLIC wavemeter::protocol wavemeter::config PRIVATE wavemeter::devices)

@@ -37,7 +37,8 @@ Result<TimePoint> CounterQueue::start(std::span<const protocol::EventCode> codes
 
   const TimePoint started = Clock::now();
   counting_ = true;
-  if (const auto done = run({start_, verify_}); !done) return Failure(done.error());
+  // READ is here for its cache flush, which makes the copied selects visible.
+  if (const auto done = run({start_, verify_, read_}); !done) return Failure(done.error());
   // Where the hardware does not give back what was just written, a later difference would prove nothing.
   if (check_selects() != Selects::kOurs) {
     verify_ = {};
@@ -48,7 +49,7 @@ Result<TimePoint> CounterQueue::start(std::span<const protocol::EventCode> codes
 
 Result<> CounterQueue::read(protocol::Reply& reply, std::vector<std::byte>& results) {
   reply.submitted = Clock::now();
-  if (auto done = run({read_, verify_}); !done) return done;
+  if (auto done = run({verify_, read_}); !done) return done;
   reply.completed = Clock::now();
   reply.selects = check_selects();
   const auto fresh = result_buffer_.bytes().first(result_bytes_);

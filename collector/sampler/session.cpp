@@ -65,7 +65,8 @@ void Session::serve(const Request& request) {
   }
 
   if (!done) {
-    if (reply.reason == Reason::kOk) reply.reason = done.error().code == ETIMEDOUT ? Reason::kHung : Reason::kSetupFailed;
+    if (reply.reason == Reason::kOk)
+      reply.reason = done.error().code == ETIMEDOUT ? Reason::kHung : Reason::kSetupFailed;
     reply.detail = {done.error().message};
     abandon_if_hung(queue_, done);
     std::ignore = close();
@@ -98,8 +99,9 @@ Result<> Session::open(const Request& request, Reply& reply) {
     }
   }
 
-  auto queue = rocr::Queue::create(
-      *agent, [device = request.device](const Error& error) { send_fault(device, Reason::kQueueError, error.message); });
+  auto queue = rocr::Queue::create(*agent, [device = request.device](const Error& error) {
+    send_fault(device, Reason::kQueueError, error.message);
+  });
   if (!queue) return Failure(queue.error());
   queue_ = std::make_unique<CounterQueue>(*agent, *target, std::move(*topology), std::move(*queue));
   return {};

@@ -1,0 +1,156 @@
+#include "collector/counters/device_counter.h"
+
+#include "base/log.h"
+
+namespace wavemeter::counters {
+namespace {
+
+using namespace std::chrono_literals;
+using protocol::Reason;
+using protocol::Request;
+
+constexpr Duration kShortWindow = 100ms;
+constexpr Duration kLongWindow = 1s;
+// Each new queue preempts every tenant, so the sampler does not come back for a brief gap.
+constexpr Duration kRoomNeeded = 5s;
+
+}  // namespace
+
+DeviceCounter::DeviceCounter(const Candidate& candidate, const config::Counters& settings, TimePoint now)
+    : candidate_(candidate), settings_(settings), reader_(now) {
+  totals_.keep_dimensions(settings.dimensions);
+  replan();
+}
+
+void DeviceCounter::replan() {
+  const Findings findings = findings_.value_or(Findings{});
+  recipe_ = make_recipe(device(), settings_, findings);
+  for (const pm4::Event& event : recipe_.events) {
+    if (may_be_blind(recipe_, findings, event)) totals_.await_proof(event);
+  }
+}
+
+void DeviceCounter::update(const Candidate& candidate) {
+  const bool changed = candidate.device != device();
+  candidate_ = candidate;
+  if (!changed) return;
+  findings_.reset();
+  replan();
+}
+
+void DeviceCounter::reconfigure(const config::Counters& settings) {
+  const bool changed = settings.events != settings_.events || settings.custom != settings_.custom ||
+                       settings.power_state != settings_.power_state;
+  settings_ = settings;
+  totals_.keep_dimensions(settings.dimensions);
+  if (!changed) return;
+  must_reopen_ = true;
+  replan();
+}
+
+void DeviceCounter::set_tenants(const Presence& tenants, TimePoint now) {
+  tenants_ = tenants;
+  const bool tips = !recipe_.is_gfx12() && sampler_would_tip(candidate_.slots, tenants);
+  if (tips) last_crowded_ = now;
+  crowded_ = tips || (crowded_ && now < last_crowded_ + kRoomNeeded);
+}
+
+Problem DeviceCounter::excuse() const {
+  if (hold_ == Reason::kDisabled) return {hold_};
+  if (candidate_.virtual_function) return {Reason::kVirtualFunction};
+  if (!recipe_.plan) return {recipe_.obstacle.reason};
+  if (hold_ != Reason::kOk) return {hold_};
+  return {crowded_ ? Reason::kTimeSlicing : Reason::kOk};
+}
+
+bool DeviceCounter::has_been_tried() const {
+  return excuse().reason != Reason::kOk || reader_.is_counting() || troubles_.last();
+}
+
+Duration DeviceCounter::wanted_window() const {
+  return settings_.window.value_or(recipe_.is_gfx12() || tenants_.workloads > 1 ? kShortWindow : kLongWindow);
+}
+
+// On a grid that all devices share, so that they are read side by side and the threads wake seldom.
+TimePoint DeviceCounter::next_edge() const {
+  const TimePoint edge = reader_.windows().edge();
+  if (edge < edge_wanted_) return edge_wanted_;
+  const Duration window = reader_.is_counting() ? reader_.window(wanted_window()) : kLongWindow;
+  return edge - edge.time_since_epoch() % window + window;
+}
+
+void DeviceCounter::tick(TimePoint now) {
+  const bool about_to_count = reader_.is_waiting() && !reader_.was_asked_to_open();
+  if (!reader_.is_counting() && !about_to_count && now >= next_edge()) reader_.windows().push(now);
+}
+
+std::optional<Request> DeviceCounter::choose_request(TimePoint now, bool draining) {
+  const bool wanted = !draining && wants_to_count(now);
+  if (!reader_.is_open()) {
+    must_reopen_ = false;
+    return wanted ? std::optional(reader_.open(now)) : std::nullopt;
+  }
+  if (!wanted || must_reopen_) return reader_.close(now);
+  if (!reader_.is_counting()) return reader_.start(recipe_.plan, now);
+  return now >= next_edge() ? std::optional(reader_.read(wanted_window(), now)) : std::nullopt;
+}
+
+std::optional<Request> DeviceCounter::next_request(TimePoint now, bool draining) {
+  if (reader_.is_waiting()) return std::nullopt;
+  std::optional<Request> request = choose_request(now, draining);
+  if (!request) return request;
+  blameless_ = draining;
+  request->device = device().id;
+  if (request->command == protocol::Command::kOpen) {
+    request->target = {device().target};
+    request->gpu = {device().gpu};
+    request->render_minor = *device().render_minor;
+    request->compute = *device().compute;
+    if (recipe_.is_gfx12()) request->power_state = settings_.power_state;
+  }
+  return request;
+}
+
+void DeviceCounter::learn(const protocol::Reply& opened) {
+  known_to_sampler_ = true;
+  power_state_error_ = opened.detail.view();
+  const auto masks = std::span(opened.active_wgps).first(opened.array_count);
+  const Findings findings{{masks.begin(), masks.end()}, opened.profiler};
+  if (findings_ == findings) return;
+  findings_ = findings;
+  replan();
+}
+
+void DeviceCounter::accept(const protocol::Reply& reply, std::span<const std::byte> results, TimePoint now) {
+  if (reply.reason != Reason::kOk) {
+    // A fault is often told twice: by ROCr's thread, and by the read that it leaves unfinished.
+    const bool news = !needs_new_sampler_ && !is_released();
+    reader_.lose(now);
+    if (news) fail({reply.reason, std::string(reply.detail.view())}, now);
+    if (protocol::is_gpu_fault(reply.reason)) needs_new_sampler_ = true;
+    return;
+  }
+  if (reader_.was_asked_to_open()) learn(reply);
+  const uint64_t kept = reader_.kept_windows();
+  if (auto problem = reader_.accept(reply, results)) fail(std::move(*problem), now);
+  if (reader_.kept_windows() > kept) troubles_.recover();
+}
+
+void DeviceCounter::fail(Problem problem, TimePoint now) {
+  if (blameless_ && problem.reason == Reason::kHung) return;
+  // ROCr lists GPUs only when it starts.
+  const bool was_refused = troubles_.last() && troubles_.last()->reason == Reason::kRenderNodeRefused;
+  if (was_refused && problem.reason == Reason::kNotInRocr) {
+    needs_new_sampler_ = true;
+    troubles_.forgive();
+    return;
+  }
+  troubles_.record(std::move(problem), now);
+}
+
+void DeviceCounter::lose_sampler(TimePoint now) {
+  reader_.lose(now);
+  known_to_sampler_ = needs_new_sampler_ = false;
+}
+
+}  // namespace wavemeter::counters

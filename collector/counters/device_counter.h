@@ -1,0 +1,85 @@
+#pragma once
+
+#include "collector/counters/reader.h"
+#include "collector/counters/recipe.h"
+#include "collector/counters/slots.h"
+#include "collector/counters/totals.h"
+#include "collector/counters/troubles.h"
+
+namespace wavemeter::counters {
+
+// A device as discovery last found it.
+struct Candidate {
+  Device device;
+  SlotLimits slots;
+  bool virtual_function = false;
+};
+
+// Decides whether, what and when one device counts, and keeps its totals. No I/O.
+class DeviceCounter {
+ public:
+  DeviceCounter(const Candidate& candidate, const config::Counters& settings, TimePoint now);
+
+  const Device& device() const { return candidate_.device; }
+  void update(const Candidate& candidate);
+  void reconfigure(const config::Counters& settings);
+  void set_tenants(const Presence& tenants, TimePoint now);
+  // Why the node or an operator keeps it from counting, or kOk.
+  void set_hold(protocol::Reason hold) { hold_ = hold; }
+  void forgive() { troubles_.forgive(); }
+  void end_window_after(TimePoint time) { edge_wanted_ = time; }
+
+  bool wants_to_count(TimePoint now) const {
+    return excuse().reason == protocol::Reason::kOk && !troubles_.forbids(now);
+  }
+  bool is_released() const { return !reader_.is_open() && !reader_.is_waiting(); }
+  // Only a new sampler frees what this one has left on the GPU, or sees what has changed.
+  bool needs_new_sampler() const { return needs_new_sampler_ || (crowded_ && known_to_sampler_); }
+  bool has_been_tried() const;
+
+  // What to ask of a sampler that is ready. A `draining` one is about to be ended.
+  std::optional<protocol::Request> next_request(TimePoint now, bool draining);
+  void accept(const protocol::Reply& reply, std::span<const std::byte> results, TimePoint now);
+  void lose_sampler(TimePoint now);
+  // Ends a window in which nothing is counted, if one is due.
+  void tick(TimePoint now);
+  TimePoint next_edge() const;
+
+  Reader& reader() { return reader_; }
+  const Reader& reader() const { return reader_; }
+  Totals& totals() { return totals_; }
+
+  DeviceCounters snapshot() const;
+  void add_statuses(const std::optional<Problem>& sampler_problem, std::vector<SourceStatus>& out) const;
+
+ private:
+  Problem excuse() const;
+  Duration wanted_window() const;
+  void replan();
+  std::optional<protocol::Request> choose_request(TimePoint now, bool draining);
+  void learn(const protocol::Reply& opened);
+  void fail(Problem problem, TimePoint now);
+  SourceStatus profiler_status() const;
+  SourceStatus power_status() const;
+
+  Candidate candidate_;
+  config::Counters settings_;
+  std::optional<Findings> findings_;
+  std::string power_state_error_;
+  Recipe recipe_;
+  Reader reader_;
+  Totals totals_;
+  Troubles troubles_;
+
+  protocol::Reason hold_ = protocol::Reason::kOk;
+  Presence tenants_;
+  bool crowded_ = false;
+  TimePoint last_crowded_;
+  TimePoint edge_wanted_;
+  bool must_reopen_ = false;
+  bool known_to_sampler_ = false;  // the running one has had a queue here
+  bool needs_new_sampler_ = false;
+  bool blameless_ = false;  // what fails now follows from another fault
+};
+
+}  // namespace wavemeter::counters

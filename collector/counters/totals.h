@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "collector/counters/snapshot.h"
+#include "collector/counters/window_queue.h"
+
+namespace wavemeter::counters {
+
+// One device's 64-bit totals, and which of them are to be believed. They outlive samplers and reloads.
+class Totals {
+ public:
+  void keep_dimensions(pm4::DimensionSet dimensions);
+  // The event may be blind to other processes, so it has no series until it moves.
+  void await_proof(const pm4::Event& event) { entry_of(event).needs_proof = true; }
+
+  // Adds the window's counts, and returns those that can be believed. The result points into `window` and this object.
+  CounterWindow add(const PendingWindow& window, bool queues_moved);
+
+  EventTotals of(const pm4::Event& event) const;
+  bool is_stuck(const pm4::Event& event) const;
+
+ private:
+  struct Entry {
+    EventTotals totals;
+    EventLayoutPtr source;  // what `projection` was made for
+    Projection projection;
+    bool needs_proof = false;
+    bool has_moved = false;
+    // Under load, since it last moved.
+    uint32_t still_windows = 0;
+    Duration still_time{};
+  };
+
+  struct Reading {
+    Entry* entry;
+    const EventCounts* counts;
+    bool moved;
+  };
+
+  Entry& entry_of(const pm4::Event& event);
+  void collect_readings(const PendingWindow& window);
+  std::optional<bool> moved(std::initializer_list<std::string_view> events) const;
+  static void judge(const Reading& reading, bool loaded, Duration counted);
+  bool is_block_stuck(const std::string& block) const;
+  void accumulate(const Reading& reading, Duration counted);
+
+  pm4::DimensionSet dimensions_;
+  std::map<std::string, Entry, std::less<>> entries_;
+  std::vector<Reading> readings_;
+  std::vector<const EventCounts*> believed_;
+};
+
+}  // namespace wavemeter::counters
