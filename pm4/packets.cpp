@@ -1,0 +1,25 @@
+#include "pm4/packets.h"
+
+#include <algorithm>
+
+#include "pm4/opcodes.h"
+
+namespace wavemeter::pm4 {
+
+size_t packet_length(uint32_t header) {
+  constexpr uint32_t kCountMask = 0x3FFF;
+  const uint32_t count = header >> 16 & kCountMask;
+  const bool is_padding = opcode_of(header) == Opcode::kNop && count == kCountMask;
+  return header >> 30 != 3 || is_padding ? 1 : count + 2;
+}
+
+std::vector<Packet> split_packets(std::span<const uint32_t> stream) {
+  std::vector<Packet> packets;
+  for (size_t offset = 0; offset < stream.size(); offset += packets.back().length) {
+    const size_t length = packet_length(stream[offset]);
+    packets.push_back({offset, stream.subspan(offset, std::min(length, stream.size() - offset)), length});
+  }
+  return packets;
+}
+
+}  // namespace wavemeter::pm4
