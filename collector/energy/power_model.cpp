@@ -16,8 +16,8 @@ constexpr uint32_t kEventBits = (1U << kMaxEvents) - 1;
 constexpr size_t kFewestRows = 4;
 constexpr double kWorstErrorRatio = 0.15;
 // The counters must also do about as well as busy time.
-constexpr double kWorstErrorFactor = 1.5;
-constexpr double kNegligibleErrorRatio = 0.01;
+constexpr double kWorstErrorFactor = 1.2;
+constexpr double kNegligibleErrorRatio = 0.005;
 constexpr double kLeastNoiseWatts = 1;
 
 Terms counter_terms(const std::array<float, kMaxEvents>& counts, double busy, double clock_hertz, uint32_t left_out) {

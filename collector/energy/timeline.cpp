@@ -1,6 +1,7 @@
 #include "collector/energy/timeline.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace wavemeter::energy {
 namespace {
@@ -26,6 +27,14 @@ class Holders {
   int allocated_ = 0;
   int present_ = 0;
 };
+
+// The part of the window that holds a workload's work: that of its spans, unless it was given time beyond them.
+std::pair<TimePoint, TimePoint> stretch_of(const WorkloadShare& share, const CounterWindow& window) {
+  const TimePoint begin = std::max(share.first_seen, window.begin);
+  const TimePoint end = std::min(share.last_seen, window.end);
+  if (begin < end && end - begin >= share.active) return {begin, end};
+  return {window.begin, window.end};
+}
 
 }  // namespace
 
@@ -57,20 +66,21 @@ void Timeline::add_window(const CounterWindow& window, const WindowShares& share
 
   for (size_t w = 0; w < shares.workloads.size(); ++w) {
     const WorkloadShare& share = shares.workloads[w];
+    const Tenant tenant{share.workload, window.device};
+    if (const double held = to_seconds(window.end - window.begin) * size * holders.part_of(share); held > 0) {
+      slices_.push_back({tenant, window.begin, window.end, {.held_seconds = held, .unverified = !window.loaded}});
+    }
     Usage usage{.busy_seconds = to_seconds(share.active) * size,
-                .held_seconds = to_seconds(window.end - window.begin) * size * holders.part_of(share),
                 .uncounted = ~counted,
-                .working = share.active > Duration::zero(),
-                .unverified = !window.loaded};
+                .working = share.active > Duration::zero()};
     for (size_t e = 0; e < events; ++e) {
       const uint64_t count = shares.counts[w * events + e];
       if (count == 0 || index_of_window_event_[e] >= kMaxEvents) continue;
       usage.counts[index_of_window_event_[e]] = static_cast<float>(count);
       usage.working = true;
     }
-    if (usage.working || usage.held_seconds > 0) {
-      slices_.push_back({{share.workload, window.device}, window.begin, window.end, usage});
-    }
+    const auto [begin, end] = stretch_of(share, window);
+    if (usage.working) slices_.push_back({tenant, begin, end, usage});
   }
 }
 

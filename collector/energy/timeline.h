@@ -16,7 +16,7 @@ class Timeline {
   // `size` is the device's part of its socket.
   void add_window(const CounterWindow& window, const WindowShares& shares, double size);
 
-  // Adds what lies between the two times to `out`. Work is taken to be spread evenly over its window.
+  // Adds what lies between the two times to `out`. Work is taken to be spread evenly from its first span to its last.
   void sum(TimePoint begin, TimePoint end, Tally& out) const;
   void drop_before(TimePoint time);
   void rename(WorkloadId from, WorkloadId into);

@@ -83,6 +83,9 @@ struct Ledger::State {
       const ActiveSpan& span = activity.spans[index];
       workload_timeline.add_span(party_of_use[span.use], span.begin, span.end);
       spans.push_back({party_of_use[span.use], index});
+      WorkloadShare& share = out.workloads[party_of_use[span.use]];
+      share.first_seen = std::min(share.first_seen, span.begin);
+      share.last_seen = std::max(share.last_seen, span.end);
     }
     std::ranges::sort(uses);
     std::ranges::sort(spans);

@@ -13,6 +13,7 @@ struct WorkloadShare {
   Duration active{};       // split where workloads overlap, so that a window's shares add up to its busy time
   bool present = false;    // it had a queue or a job on the device
   bool allocated = false;  // the kubelet reserved the device for it
+  TimePoint first_seen = TimePoint::max(), last_seen = TimePoint::min();  // the ends of its spans, if it had any
 };
 
 // How the ledger divided one window, for the energy ledger. Reused from window to window.

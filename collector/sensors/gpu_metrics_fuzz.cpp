@@ -12,7 +12,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   std::vector<Sample> samples;
   offer_firmware_samples(*metrics, size % 9, samples);
   ThrottleTracker tracker(size % 2 == 0 ? 0x66A1 : 0x74A1);
-  for (const int second : {1, 2}) tracker.update(*metrics, wavemeter::TimePoint(std::chrono::seconds(second)), samples);
+  for (const int second : {1, 2})
+    tracker.update(*metrics, wavemeter::TimePoint(std::chrono::seconds(second)), 100, samples);
   for (const Sample& sample : samples) {
     if (!is_plausible(sample.quantity, sample.value)) std::abort();
   }

@@ -128,14 +128,14 @@ void SocketReader::read_awake(TimePoint now, SocketReport& report) {
     if (!paused_) resets_.query_driver();
     resets_.note_recovery();
   }
-  if (metrics) {
-    offer_firmware_samples(*metrics, socket_.partitions, samples);
-    throttling_.update(*metrics, now, samples);
-  }
+  if (metrics) offer_firmware_samples(*metrics, socket_.partitions, samples);
   // A driver that is still loading has no hwmon yet, and one that was reloaded has another.
   if (!report.reading.watts && !report.reading.second_die) files_due_ = std::min(files_due_, now + 1500ms);
   files_->read_memory(samples);
   for (const Sample& sample : settings_) offer(samples, sample);
+  // Of a sensor's limits, the critical one comes first.
+  if (metrics)
+    throttling_.update(*metrics, now, report.sensors.value(Quantity::kTemperatureLimit, "junction"), samples);
   if (report.reading.second_die) {
     std::erase_if(samples, [](const Sample& sample) { return sample.quantity == Quantity::kPowerCapLimit; });
   }

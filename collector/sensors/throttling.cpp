@@ -44,6 +44,16 @@ std::optional<uint64_t> sum_of(const GpuMetrics& metrics, std::optional<Field> f
   return sum;
 }
 
+// RDNA3 firmware leaves the hotspot's flag set even when idle at 54 degrees, so it counts only near the limit.
+std::optional<uint64_t> credible_flags(const GpuMetrics& metrics, std::optional<double> hotspot_limit) {
+  constexpr uint64_t kHotspotFlag = bits({36});
+  constexpr double kNearDegrees = 10;
+  const std::optional<uint64_t> flags = metrics.find(Field::kThrottleBits);
+  const std::optional<uint64_t> hotspot = metrics.find(Field::kHotspotTemperature);
+  if (!flags || !hotspot || !hotspot_limit) return flags;
+  return static_cast<double>(*hotspot) < *hotspot_limit - kNearDegrees ? *flags & ~kHotspotFlag : *flags;
+}
+
 // Empty across a wrap or a reset.
 std::optional<double> advance(std::optional<uint64_t>& last, std::optional<uint64_t> now) {
   const auto before = std::exchange(last, now);
@@ -55,11 +65,13 @@ std::optional<double> advance(std::optional<uint64_t>& last, std::optional<uint6
 
 ThrottleTracker::ThrottleTracker(uint32_t pci_device_id) : is_vega20_(pci_device_id >> 4 == 0x66A) {}
 
-void ThrottleTracker::update(const GpuMetrics& metrics, TimePoint now, std::vector<Sample>& samples) {
+void ThrottleTracker::update(const GpuMetrics& metrics, TimePoint now, std::optional<double> hotspot_limit,
+                             std::vector<Sample>& samples) {
   const double elapsed = to_seconds(now - std::exchange(last_time_, now).value_or(now));
   const std::optional<uint64_t> all_cycles = metrics.find(Field::kCycles);
   const std::optional<double> cycles = advance(last_cycles_, all_cycles);
-  const std::optional<uint64_t> flags = metrics.find(is_vega20_ ? Field::kChipThrottleBits : Field::kThrottleBits);
+  const std::optional<uint64_t> flags =
+      is_vega20_ ? metrics.find(Field::kChipThrottleBits) : credible_flags(metrics, hotspot_limit);
 
   for (size_t i = 0; i < kCauses; ++i) {
     const Cause& cause = kCauseTable.at(i);

@@ -16,7 +16,8 @@ class ThrottleTracker {
  public:
   explicit ThrottleTracker(uint32_t pci_device_id);
 
-  void update(const GpuMetrics& metrics, TimePoint now, std::vector<Sample>& samples);
+  void update(const GpuMetrics& metrics, TimePoint now, std::optional<double> hotspot_limit,
+              std::vector<Sample>& samples);
 
   static constexpr size_t kCauses = 8;
 
