@@ -14,23 +14,27 @@ void write_section(const Section& section, const Scrape& scrape, Writer& out) {
   }
 }
 
-void render_metrics(const Snapshot& snapshot, OwnMetrics& own, exposition::Format format, std::string& out) {
+void write_metrics(const Snapshot& snapshot, OwnMetrics& own, Writer& out) {
   const Scrape scrape(snapshot);
-  Writer writer(format, out);
-  for (const Section& section : sections()) write_section(section, scrape, writer);
-  own.write(writer);
-  writer.finish();
+  for (const Section& section : sections()) write_section(section, scrape, out);
+  own.write(out);
+  out.finish();
+}
+
+void write_kepler(const Snapshot& snapshot, Writer& out) {
+  write_section(kepler_families(), Scrape(snapshot), out);
+  out.finish();
 }
 
 void render_metrics(const Snapshot& snapshot, exposition::Format format, std::string& out) {
   OwnMetrics own;
-  render_metrics(snapshot, own, format, out);
+  Writer writer(format, out);
+  write_metrics(snapshot, own, writer);
 }
 
 void render_kepler(const Snapshot& snapshot, exposition::Format format, std::string& out) {
   Writer writer(format, out);
-  write_section(kepler_families(), Scrape(snapshot), writer);
-  writer.finish();
+  write_kepler(snapshot, writer);
 }
 
 }  // namespace wavemeter::catalogue

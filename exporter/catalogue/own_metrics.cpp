@@ -20,10 +20,8 @@ using exposition::Type;
 constexpr Family kRequests{"wavemeter_http_requests_total", Type::kCounter, "", "path code",
                            "HTTP requests answered. An unknown path counts as other."};
 constexpr Family kConnections{"wavemeter_http_connections", Type::kGauge, "", "", "Open HTTP connections."};
-constexpr Family kRenderings{"wavemeter_renderings_total", Type::kCounter, "", "",
-                             "Scrapes formatted. Scrapes of one snapshot share a rendering."};
-constexpr Family kRenderingTime{"wavemeter_rendering_cpu_seconds_total", Type::kCounter, "seconds", "",
-                                "CPU time spent formatting and compressing scrapes."};
+constexpr Family kScrapeTime{"wavemeter_scrape_cpu_seconds_total", Type::kCounter, "seconds", "",
+                             "CPU time spent formatting, compressing and sending scrapes."};
 constexpr Family kSamples{"wavemeter_scrape_samples", Type::kGauge, "", "",
                           "Samples in this scrape, without those on the exporter's own process and server."};
 constexpr Family kWebConfig{"wavemeter_web_config_last_reload_successful", Type::kGauge, "", "",
@@ -38,7 +36,7 @@ constexpr Family kDescriptors{"process_open_fds", Type::kGauge, "", "", "Open fi
 constexpr Family kStart{"process_start_time_seconds", Type::kGauge, "seconds", "",
                         "When the daemon started, in Unix time."};
 
-constexpr const Family* kFamilies[] = {&kRequests, &kConnections, &kRenderings, &kRenderingTime, &kSamples, &kWebConfig,
+constexpr const Family* kFamilies[] = {&kRequests, &kConnections, &kScrapeTime, &kSamples, &kWebConfig,
                                        &kExpiry,   &kCpu,         &kMemory,     &kDescriptors,   &kStart};
 
 const std::time_t kStartTime = std::time(nullptr);
@@ -85,8 +83,7 @@ struct OwnMetrics::Instruments {
 
   prometheus::Registry registry;
   Counters& requests = counters(kRequests);
-  prometheus::Counter& renderings = counters(kRenderings).Add({});
-  prometheus::Counter& rendering_time = counters(kRenderingTime).Add({});
+  prometheus::Counter& scrape_time = counters(kScrapeTime).Add({});
   Gauges& connections = gauges(kConnections);
   Gauges& samples = gauges(kSamples);
   Gauges& web_config = gauges(kWebConfig);
@@ -106,10 +103,7 @@ void OwnMetrics::count_request(std::string_view path, int status) {
   instruments_->requests.Add({{"path", std::string(path)}, {"code", std::to_string(status)}}).Increment();
 }
 
-void OwnMetrics::count_rendering(Duration cpu_time) {
-  instruments_->renderings.Increment();
-  instruments_->rendering_time.Increment(to_seconds(cpu_time));
-}
+void OwnMetrics::count_scrape(Duration cpu_time) { instruments_->scrape_time.Increment(to_seconds(cpu_time)); }
 
 void OwnMetrics::set_connections(int open) { set(instruments_->connections, open); }
 

@@ -20,7 +20,7 @@ class OwnMetrics {
 
   // `path` must be one of a fixed few, never what a client sent.
   void count_request(std::string_view path, int status);
-  void count_rendering(Duration cpu_time);
+  void count_scrape(Duration cpu_time);
   void set_connections(int open);
   void set_web_config(bool loaded, std::optional<double> certificate_expiry);
 

@@ -1,3 +1,3 @@
-pkg_check_modules(LIBDEFLATE REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
+pkg_check_modules(LIBISAL REQUIRED IMPORTED_TARGET GLOBAL libisal)
 find_package(prometheus-cpp REQUIRED CONFIG GLOBAL)
-wavemeter_library(exposition PUBLIC wavemeter::base PRIVATE PkgConfig::LIBDEFLATE TEST prometheus-cpp::core z)
+wavemeter_library(exposition PUBLIC wavemeter::base PRIVATE PkgConfig::LIBISAL TEST prometheus-cpp::core z)

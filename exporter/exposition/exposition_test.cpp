@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <random>
 
 #include "base/text.h"
@@ -192,12 +193,34 @@ std::string inflate_with_zlib(std::string packed, size_t most) {
 
 TEST(Gzip, ZlibReadsBackWhatShrinksAndWhatDoesNot) {
   std::mt19937 random(1);
-  std::string noise(100'000, '\0');
+  std::string noise(300'000, '\0');
   for (char& byte : noise) byte = static_cast<char>(random());
-  Gzip gzip;
-  for (const std::string& plain : {std::string(), std::string("a"), std::string(100'000, 'a'), noise}) {
-    EXPECT_EQ(inflate_with_zlib(gzip.compress(plain), plain.size()), plain);
+  for (const std::string& plain : {std::string(), std::string("a"), std::string(300'000, 'a'), noise}) {
+    for (const size_t piece_size : {7, 70'000, 300'000}) {
+      std::string packed;
+      Gzip gzip([&](std::string_view piece) { packed += piece; });
+      // Each piece is freed after the call, as a Writer's is overwritten.
+      for (size_t at = 0; at < plain.size(); at += piece_size) gzip.write(plain.substr(at, piece_size));
+      gzip.finish();
+      EXPECT_TRUE(inflate_with_zlib(packed, plain.size()) == plain) << plain.size() << " in pieces of " << piece_size;
+    }
   }
+}
+
+TEST(Writer, PassesOnALongScrapeInPiecesAndALongLineWhole) {
+  std::vector<std::string> pieces;
+  Writer out(Format::kText, [&](std::string_view piece) { pieces.emplace_back(piece); });
+  out.begin({"x", Type::kGauge, "", "", "X."});
+  std::string expected = "# HELP x X.\n# TYPE x gauge\n";
+  for (int index = 0; index < 1000; ++index) {
+    const std::string value(index == 500 ? 1'000'000 : index, 'v');
+    out.sample(index, Labels("a", value));
+    expected += "x{a=\"" + value + "\"} " + std::to_string(index) + "\n";
+  }
+  out.finish();
+  EXPECT_GT(pieces.size(), 2);
+  EXPECT_THAT(pieces, ::testing::Each(::testing::EndsWith("\n")));
+  EXPECT_TRUE(std::accumulate(pieces.begin(), pieces.end(), std::string()) == expected);
 }
 
 }  // namespace

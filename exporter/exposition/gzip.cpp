@@ -1,28 +1,56 @@
 #include "exporter/exposition/gzip.h"
 
-#include <libdeflate.h>
+#include <isa-l/igzip_lib.h>
 
-#include <new>
+#include <array>
+#include <cstddef>
+#include <stdexcept>
 
 namespace wavemeter::exposition {
 
-Gzip::Gzip() : compressor_(libdeflate_alloc_compressor(1), libdeflate_free_compressor) {
-  if (!compressor_) throw std::bad_alloc();
+struct Gzip::State {
+  isal_zstream stream;
+  alignas(std::max_align_t) std::array<uint8_t, ISAL_DEF_LVL1_SMALL> tables;
+  std::array<uint8_t, size_t{64} * 1024> packed;
+};
+
+Gzip::Gzip(Sink sink) : state_(std::make_unique<State>()), sink_(std::move(sink)) {
+  isal_zstream& stream = state_->stream;
+  isal_deflate_init(&stream);
+  stream.level = 1;
+  stream.level_buf = state_->tables.data();
+  stream.level_buf_size = state_->tables.size();
+  stream.gzip_flag = IGZIP_GZIP;
+  stream.next_out = state_->packed.data();
+  stream.avail_out = state_->packed.size();
 }
 
-std::string Gzip::compress(std::string_view plain) {
-  // Scrapes shrink about tenfold, so room for the worst case is made only when it is needed.
-  std::string packed(plain.size() / 6, '\0');
-  const auto pack = [&] {
-    return libdeflate_gzip_compress(compressor_.get(), plain.data(), plain.size(), packed.data(), packed.size());
-  };
-  size_t size = pack();
-  if (size == 0) {
-    packed.resize(libdeflate_gzip_compress_bound(compressor_.get(), plain.size()));
-    size = pack();
-  }
-  packed.resize(size);
-  return packed;
+Gzip::~Gzip() = default;
+
+void Gzip::write(std::string_view plain) {
+  isal_zstream& stream = state_->stream;
+  stream.next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(plain.data()));  // it only reads
+  stream.avail_in = static_cast<uint32_t>(plain.size());
+  while (stream.avail_in > 0) deflate();
+}
+
+void Gzip::finish() {
+  state_->stream.end_of_stream = 1;
+  while (state_->stream.internal_state.state != ZSTATE_END) deflate();
+  flush();
+}
+
+void Gzip::deflate() {
+  if (isal_deflate(&state_->stream) != COMP_OK) throw std::runtime_error("ISA-L refuses the stream's settings");
+  if (state_->stream.avail_out == 0) flush();
+}
+
+void Gzip::flush() {
+  auto& [stream, tables, packed] = *state_;
+  const size_t size = packed.size() - stream.avail_out;
+  if (size > 0) sink_({reinterpret_cast<const char*>(packed.data()), size});
+  stream.next_out = packed.data();
+  stream.avail_out = packed.size();
 }
 
 }  // namespace wavemeter::exposition

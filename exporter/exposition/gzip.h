@@ -1,21 +1,28 @@
 #pragma once
 
 #include <memory>
-#include <string>
 #include <string_view>
 
-struct libdeflate_compressor;
+#include "exporter/exposition/sink.h"
 
 namespace wavemeter::exposition {
 
-// Compresses at the fastest level: a higher one costs three times the CPU and saves a sixth. For one thread at a time.
+// Compresses one stream. ISA-L makes a scrape as small as libdeflate's fastest level does, in a third of the time.
 class Gzip {
  public:
-  Gzip();
-  std::string compress(std::string_view plain);
+  explicit Gzip(Sink sink);
+  ~Gzip();
+
+  void write(std::string_view plain);
+  void finish();
 
  private:
-  std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor_;
+  void deflate();
+  void flush();
+
+  struct State;
+  std::unique_ptr<State> state_;
+  Sink sink_;
 };
 
 }  // namespace wavemeter::exposition

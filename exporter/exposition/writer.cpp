@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 namespace wavemeter::exposition {
 namespace {
 
 constexpr size_t kLongestValue = 32;
-constexpr size_t kGrowthStep = size_t{64} * 1024;
+constexpr size_t kPieceBytes = size_t{256} * 1024;
 
 char* put(char* cursor, std::string_view text) { return std::copy(text.begin(), text.end(), cursor); }
 
@@ -22,7 +23,11 @@ std::string with_event(std::string_view pattern, std::string_view event) {
 
 }  // namespace
 
-Writer::Writer(Format format, std::string& out) : format_(format), out_(out) {}
+Writer::Writer(Format format, Sink sink) : format_(format), sink_(std::move(sink)), piece_(kPieceBytes, '\0') {}
+
+Writer::Writer(Format format, std::string& out) : Writer(format, [&out](std::string_view piece) { out += piece; }) {
+  out.clear();
+}
 
 void Writer::begin(const Family& family) {
   family_ = family;
@@ -39,7 +44,7 @@ void Writer::begin_event(std::string_view event) {
 
 void Writer::finish() {
   if (format_ == Format::kOpenMetrics) append({"# EOF\n"});
-  out_.resize(used_);
+  flush();
 }
 
 template <typename Number>
@@ -81,7 +86,7 @@ char* Writer::open_line(Fragments labels) {
 
 void Writer::close_line(char* end) {
   *end++ = '\n';
-  used_ = static_cast<size_t>(end - out_.data());
+  used_ = static_cast<size_t>(end - piece_.data());
   ++samples_;
 }
 
@@ -107,8 +112,15 @@ void Writer::append(Fragments pieces) {
 }
 
 char* Writer::make_room(size_t bytes) {
-  if (out_.size() - used_ < bytes) out_.resize(used_ + bytes + kGrowthStep);
-  return out_.data() + used_;
+  if (piece_.size() - used_ < bytes) {
+    flush();
+    if (piece_.size() < bytes) piece_.resize(bytes);
+  }
+  return piece_.data() + used_;
+}
+
+void Writer::flush() {
+  if (used_ > 0) sink_({piece_.data(), std::exchange(used_, 0)});
 }
 
 }  // namespace wavemeter::exposition

@@ -10,13 +10,16 @@
 #include "base/time.h"
 #include "exporter/exposition/family.h"
 #include "exporter/exposition/labels.h"
+#include "exporter/exposition/sink.h"
 
 namespace wavemeter::exposition {
 
 // Writes OpenMetrics 1.0 or Prometheus text 0.0.4. A family without samples is left out.
 class Writer {
  public:
-  // Replaces the content of `out` and keeps its capacity. `out` is whole only after finish().
+  // Passes the text on in pieces that fit the processor's cache, so that no scrape is ever held whole.
+  Writer(Format format, Sink sink);
+  // Replaces the content of `out`, which is whole only after finish().
   Writer(Format format, std::string& out);
 
   // The samples that follow belong to `family`, whose strings must stay alive until the next begin().
@@ -63,10 +66,12 @@ class Writer {
   void write_header();
   void append(Fragments pieces);
   char* make_room(size_t bytes);
+  void flush();
 
   Format format_;
-  std::string& out_;
-  size_t used_ = 0;  // out_ is longer than this while writing
+  Sink sink_;
+  std::string piece_;
+  size_t used_ = 0;  // of piece_
   size_t samples_ = 0;
   Family family_;
   std::string name_;

@@ -20,12 +20,6 @@ std::string error_of(const Result<T>& result) {
   return result ? "no error" : result.error().message;
 }
 
-std::string text_of(const Body& body) {
-  std::string text(body.size(), '\0');
-  text.resize(body.copy(0, text));
-  return text;
-}
-
 std::string hash_of(const char* password) { return ::crypt(password, "$2y$04$abcdefghijklmnopqrstuu"); }
 
 TEST(Addresses, BecomeCivetwebsPortList) {
@@ -142,37 +136,19 @@ TEST(Passwords, AdmitOnlyAUserWithTheirOwnPassword) {
   }
 }
 
-class RenderingsTest : public ::testing::Test {
- protected:
-  std::shared_ptr<const Body> get_new(const std::string& name) {
-    return renderings.get(std::make_shared<Snapshot>(Snapshot{.node_name = name}), {});
-  }
-
-  int count = 0;
-  Renderings renderings{[](const Snapshot& snapshot, auto, std::string& out) { out = snapshot.node_name; },
-                        [this](Duration) { ++count; }};
-};
-
-TEST_F(RenderingsTest, OneSnapshotIsRenderedOnceForEachVariant) {
-  const auto snapshot = std::make_shared<const Snapshot>();
-  const auto first = renderings.get(snapshot, {});
-  EXPECT_EQ(renderings.get(snapshot, {}), first);
-  EXPECT_NE(renderings.get(snapshot, {.gzip = true}), first);
-  EXPECT_EQ(count, 2);
-}
-
-TEST_F(RenderingsTest, ANewSnapshotAtAnOldAddressIsRenderedAnew) {
-  for (const char* name : {"a", "b", "c", "d"}) EXPECT_EQ(text_of(*get_new(name)), name);
-}
-
-TEST_F(RenderingsTest, ABodyLastsWhileItIsSentUntilTooManyAre) {
-  std::vector<std::shared_ptr<const Body>> held = {get_new("first")};
-  for (int i = 0; i < 100; ++i) get_new("sent at once");
-  while (held.size() < Renderings::kMostInFlight) held.push_back(get_new("held"));
-  EXPECT_EQ(text_of(*held[0]), "first");
-  get_new("one too many");
-  EXPECT_EQ(text_of(*held[0]), "");
-  EXPECT_EQ(text_of(*held[1]), "held");
+TEST(Responder, RefusesScrapesWhileTooManyAreBeingSent) {
+  catalogue::OwnMetrics own;
+  Responder responder({.snapshot = [] { return std::make_shared<const Snapshot>(); }}, own);
+  const Security open(std::nullopt, {});
+  const auto get = [&](const char* path) {
+    return responder.respond({.method = "GET", .path = path, .accept_encoding = "gzip"}, open);
+  };
+  std::vector<Response> held;
+  while (held.size() < Responder::kMostScrapes) ASSERT_EQ(held.emplace_back(get("/metrics")).status, 200);
+  EXPECT_EQ(get("/metrics").status, 503);
+  EXPECT_EQ(get("/healthz").status, 200);
+  held.pop_back();
+  EXPECT_EQ(get("/metrics").status, 200);
 }
 
 TEST(Responder, IsHealthyAtOnceAndReadyOnceEverySourceWasTried) {

@@ -1,9 +1,10 @@
 #include "exporter/http/responder.h"
 
-#include <algorithm>
+#include <ctime>
 
 #include "collector/node/snapshot.h"
 #include "exporter/catalogue/catalogue.h"
+#include "exporter/exposition/gzip.h"
 #include "exporter/exposition/negotiation.h"
 
 namespace wavemeter::http {
@@ -15,7 +16,7 @@ constexpr std::string_view kHealth = "/healthz";
 constexpr std::string_view kReadiness = "/readyz";
 
 Response with_body(int status, std::string content_type, std::string bytes) {
-  return {status, {{"Content-Type", std::move(content_type)}}, std::make_shared<Body>(std::move(bytes))};
+  return {status, {{"Content-Type", std::move(content_type)}}, std::move(bytes)};
 }
 
 Response say(int status, std::string_view sentence, std::string_view header = {}, std::string_view value = {}) {
@@ -24,24 +25,21 @@ Response say(int status, std::string_view sentence, std::string_view header = {}
   return response;
 }
 
-Response scrape(Renderings& renderings, const std::shared_ptr<const Snapshot>& snapshot, const Request& request) {
-  const Variant variant{exposition::choose_format(request.accept), exposition::wants_gzip(request.accept_encoding)};
-  Response response{.body = renderings.get(snapshot, variant)};
-  response.headers.emplace_back("Content-Type", content_type_of(variant.format));
-  response.headers.emplace_back("Vary", "Accept, Accept-Encoding");
-  if (variant.gzip) response.headers.emplace_back("Content-Encoding", "gzip");
-  return response;
+Duration thread_cpu_time() {
+  timespec time{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+}
+
+auto compressed(std::function<void(const exposition::Sink&)> plain) {
+  return [plain = std::move(plain)](const exposition::Sink& sink) {
+    exposition::Gzip gzip(sink);
+    plain([&](std::string_view piece) { gzip.write(piece); });
+    gzip.finish();
+  };
 }
 
 }  // namespace
-
-Responder::Responder(Routes routes, catalogue::OwnMetrics& own)
-    : routes_(std::move(routes)),
-      own_(own),
-      metrics_([&own](const Snapshot& snapshot, exposition::Format format,
-                      std::string& out) { catalogue::render_metrics(snapshot, own, format, out); },
-               [&own](Duration cpu_time) { own.count_rendering(cpu_time); }),
-      kepler_(catalogue::render_kepler, [&own](Duration cpu_time) { own.count_rendering(cpu_time); }) {}
 
 Response Responder::respond(const Request& request, const Security& security) {
   Response response = route(request, security);
@@ -74,12 +72,34 @@ Response Responder::serve_snapshot(const Request& request) {
   const std::shared_ptr<const Snapshot> snapshot = routes_.snapshot();
   if (!snapshot || (request.path == kReadiness && !snapshot->ready)) return say(503, "Still starting.");
   if (request.path == kReadiness) return say(200, "ok");
-  if (request.path == kMetrics) return scrape(metrics_, snapshot, request);
+  if (request.path == kMetrics) return scrape(snapshot, request);
   if (request.path == kKepler) {
-    return snapshot->kepler ? scrape(kepler_, snapshot, request) : say(404, "Start with --collector.kepler for this.");
+    return snapshot->kepler ? scrape(snapshot, request) : say(404, "Start with --collector.kepler for this.");
   }
   Page page = routes_.pages.at(std::string(request.path))(*snapshot, request.query);
   return with_body(200, std::move(page.content_type), std::move(page.body));
+}
+
+Response Responder::scrape(const std::shared_ptr<const Snapshot>& snapshot, const Request& request) {
+  const bool admitted = ++scrapes_ <= kMostScrapes;
+  const std::shared_ptr<void> slot(nullptr, [this](void*) { --scrapes_; });
+  if (!admitted) return say(503, "Too many scrapes at once.", "Retry-After", "2");
+
+  const exposition::Format format = exposition::choose_format(request.accept);
+  Response response;
+  response.headers.emplace_back("Content-Type", content_type_of(format));
+  response.headers.emplace_back("Vary", "Accept, Accept-Encoding");
+  response.stream = [this, slot, snapshot, format, kepler = request.path == kKepler](const exposition::Sink& sink) {
+    const Duration start = thread_cpu_time();
+    exposition::Writer out(format, sink);
+    kepler ? catalogue::write_kepler(*snapshot, out) : catalogue::write_metrics(*snapshot, own_, out);
+    own_.count_scrape(thread_cpu_time() - start);
+  };
+  if (exposition::wants_gzip(request.accept_encoding)) {
+    response.headers.emplace_back("Content-Encoding", "gzip");
+    response.stream = compressed(std::move(response.stream));
+  }
+  return response;
 }
 
 bool Responder::knows(std::string_view path) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -7,7 +9,7 @@
 #include <vector>
 
 #include "exporter/catalogue/own_metrics.h"
-#include "exporter/http/renderings.h"
+#include "exporter/exposition/sink.h"
 #include "exporter/http/security.h"
 #include "exporter/http/server.h"
 
@@ -26,25 +28,29 @@ struct Request {
 struct Response {
   int status = 200;
   std::vector<std::pair<std::string, std::string>> headers;
-  std::shared_ptr<const Body> body;
+  std::string body;
+  std::function<void(const exposition::Sink&)> stream;  // where set, it makes the body while that is sent
 };
 
 // Decides what each request gets. No I/O; thread-safe.
 class Responder {
  public:
-  Responder(Routes routes, catalogue::OwnMetrics& own);
+  // Each holds a snapshot for as long as its Response lives, which a client that stopped reading prolongs.
+  static constexpr int kMostScrapes = 40;
+
+  Responder(Routes routes, catalogue::OwnMetrics& own) : routes_(std::move(routes)), own_(own) {}
 
   Response respond(const Request& request, const Security& security);
 
  private:
   Response route(const Request& request, const Security& security);
   Response serve_snapshot(const Request& request);
+  Response scrape(const std::shared_ptr<const Snapshot>& snapshot, const Request& request);
   bool knows(std::string_view path) const;
 
   const Routes routes_;
   catalogue::OwnMetrics& own_;
-  Renderings metrics_;
-  Renderings kepler_;
+  std::atomic<int> scrapes_ = 0;
 };
 
 }  // namespace wavemeter::http

@@ -5,14 +5,14 @@
 #include <openssl/ssl.h>
 #include <strings.h>
 
-#include <array>
-#include <ctime>
 #include <mutex>
+#include <span>
 
 #include "base/log.h"
 #include "base/text.h"
 #include "exporter/http/addresses.h"
 #include "exporter/http/responder.h"
+#include "exporter/http/transfer.h"
 
 namespace wavemeter::http {
 namespace {
@@ -28,8 +28,6 @@ constexpr std::pair<const char*, const char*> kOptions[] = {
     {"tcp_nodelay", "1"},
     {"enable_auth_domain_check", "no"},
 };
-constexpr auto kLongestResponse = std::chrono::seconds(30);
-constexpr size_t kPieceBytes = size_t{128} * 1024;
 
 std::string_view or_empty(const char* text) { return text != nullptr ? text : ""; }
 
@@ -57,34 +55,6 @@ bool keeps_connection(const mg_request_info& info) {
   const std::string wish = to_lower(header_of(info, "Connection"));
   return or_empty(info.http_version) == "1.1" && (wish.empty() || wish == "keep-alive") && info.content_length <= 0 &&
          header_of(info, "Transfer-Encoding").empty() && info.num_headers < MG_MAX_HEADERS;
-}
-
-// In one write: civetweb's own functions send a packet for each field.
-bool send_head(mg_connection* connection, const Response& response, bool keep_alive) {
-  const std::time_t now = std::time(nullptr);
-  std::tm utc{};
-  std::array<char, 32> date{};
-  std::strftime(date.data(), date.size(), "%a, %d %b %Y %H:%M:%S GMT", ::gmtime_r(&now, &utc));
-  std::string head =
-      fmt::format("HTTP/1.1 {} {}\r\nDate: {}\r\nContent-Length: {}\r\n", response.status,
-                  mg_get_response_code_text(connection, response.status), date.data(), response.body->size());
-  for (const auto& [name, value] : response.headers) head.append(name).append(": ").append(value).append("\r\n");
-  head += keep_alive ? "\r\n" : "Connection: close\r\n\r\n";
-  return mg_write(connection, head.data(), head.size()) == static_cast<int>(head.size());
-}
-
-// civetweb gives up on a client that reads nothing, but never on one that reads slowly.
-bool send_body(mg_connection* connection, const Body& body) {
-  const TimePoint deadline = Clock::now() + kLongestResponse;
-  std::vector<char> piece(std::min(kPieceBytes, body.size()));
-  for (size_t sent = 0; sent < body.size();) {
-    const size_t size = body.copy(sent, piece);
-    if (size == 0 || Clock::now() > deadline || mg_write(connection, piece.data(), size) != static_cast<int>(size)) {
-      return false;
-    }
-    sent += size;
-  }
-  return true;
 }
 
 class CivetServer final : public Server {
@@ -170,17 +140,16 @@ class CivetServer final : public Server {
   int handle(mg_connection* connection) {
     const mg_request_info& info = *mg_get_request_info(connection);
     const Request request = request_of(info);
-    const bool keep_alive = keeps_connection(info);
+    const Transfer transfer{.with_body = request.method != "HEAD",
+                            .chunked = or_empty(info.http_version) == "1.1",
+                            .keep_alive = keeps_connection(info)};
     try {
       const Response response = responder_.respond(request, *security());
-      const bool sent = send_head(connection, response, keep_alive) &&
-                        (request.method == "HEAD" || send_body(connection, *response.body));
-      if (!sent || !keep_alive) mg_disable_connection_keep_alive(connection);
+      if (!send(connection, response, transfer) || !transfer.keep_alive) mg_disable_connection_keep_alive(connection);
       return response.status;
     } catch (const std::exception& error) {  // it must not unwind through C
       log::error("cannot answer a request for {}: {}", request.path, error.what());
-      mg_disable_connection_keep_alive(connection);
-      mg_send_http_error(connection, 500, "See the exporter's log.");
+      mg_disable_connection_keep_alive(connection);  // part of the answer may be out, so closing is all that is left
       return 500;
     }
   }

@@ -23,7 +23,7 @@ struct Page {
 
 // These are called from several threads at once.
 struct Routes {
-  // While it returns the same pointer, scrapes share one rendering. Null before the first snapshot.
+  // Null before the first snapshot.
   std::function<std::shared_ptr<const Snapshot>()> snapshot;
   // By path, such as "/" and "/status.json". The query is not decoded and has no question mark.
   std::map<std::string, std::function<Page(const Snapshot&, std::string_view query)>> pages;

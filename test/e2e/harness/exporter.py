@@ -25,10 +25,12 @@ class Exporter:
     ready      whether to wait for /readyz
     client     `auth` and `tls` for every request; see fetch()
     workspace  one that the test has already put files into
+    quiet      whether to print the log only after a failure; pytest sees to that itself
     """
 
     def __init__(self, gpus=None, scenario=None, *, config=None, flags=(), env=None, sysfs=None, rocr=None,
-                 wrapper=(), ready=True, client=None, workspace=None):
+                 wrapper=(), ready=True, client=None, workspace=None, quiet=False):
+        self._quiet = quiet
         self._own_workspace = workspace is None
         self.workspace = workspace or Workspace()
         self.emulated = gpus is not None
@@ -63,14 +65,14 @@ class Exporter:
             if failure is None and not self._stopped:
                 self.stop()
         finally:
-            self._clean_up()
+            self._clean_up(show_log=failure is not None or not self._quiet)
 
-    def _clean_up(self):
+    def _clean_up(self, show_log=True):
         try:
             if self.process:
                 self.process.stop()
         finally:
-            if self.process:
+            if self.process and show_log:
                 print(f"--- log of wavemeter serve ---\n{self.log[-12000:]}")  # pytest shows it on failure
             if self._own_workspace:
                 self.workspace.__exit__()
