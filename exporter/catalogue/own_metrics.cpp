@@ -36,8 +36,8 @@ constexpr Family kDescriptors{"process_open_fds", Type::kGauge, "", "", "Open fi
 constexpr Family kStart{"process_start_time_seconds", Type::kGauge, "seconds", "",
                         "When the daemon started, in Unix time."};
 
-constexpr const Family* kFamilies[] = {&kRequests, &kConnections, &kScrapeTime, &kSamples, &kWebConfig,
-                                       &kExpiry,   &kCpu,         &kMemory,     &kDescriptors,   &kStart};
+constexpr const Family* kFamilies[] = {&kRequests, &kConnections, &kScrapeTime, &kSamples,     &kWebConfig,
+                                       &kExpiry,   &kCpu,         &kMemory,     &kDescriptors, &kStart};
 
 const std::time_t kStartTime = std::time(nullptr);
 

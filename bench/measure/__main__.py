@@ -1,0 +1,48 @@
+"""Takes the figures of docs/performance.md. Run it through scripts/bench, which builds what it needs."""
+
+import argparse
+import os
+import platform
+import re
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from . import product, scaling, serving, tenants
+from .table import Table
+
+PARTS: dict[str, Callable[[], Iterator[Table]]] = {
+    "scrape": serving.cost_per_scrape,
+    "accounting": scaling.accounting,
+    "queues": scaling.queues,
+    "node": product.footprint,
+    "scrapers": product.ten_scrapers,
+    "hooks": tenants.hooks,
+    "boards": tenants.boards,
+}
+
+
+def machine() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    cpu = model[1] if model else platform.machine()
+    return f"{os.cpu_count()} x {cpu}, Linux {platform.release()}, load average {os.getloadavg()[0]:.1f}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/bench", epilog="It ends with status 1 if a target is missed.")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
+    names = parser.parse_args().parts or list(PARTS)
+    if unknown := [name for name in names if name not in PARTS]:
+        parser.error(f"no part is named {unknown[0]}; there are {', '.join(PARTS)}")
+
+    print(machine(), flush=True)
+    missed = False
+    for name in names:
+        for table in PARTS[name]():
+            print(f"\n{table}", flush=True)
+            missed |= table.missed
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

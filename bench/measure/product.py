@@ -1,0 +1,126 @@
+"""The whole product, daemon and sampler, on eight emulated MI300X."""
+
+import contextlib
+import gzip
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPException
+
+from harness import OPENMETRICS, Exporter, Metrics
+
+from .meters import cpu_seconds, memory_mib
+from .table import Table
+
+GPUS = 8
+SCRAPE_INTERVAL = 15
+SCRAPES = 8
+AS_PROMETHEUS = {**OPENMETRICS, "Accept-Encoding": "gzip"}
+EMULATOR_THREAD = "emu-cp"
+
+
+@contextlib.contextmanager
+def node_with(pods: int) -> Iterator[Exporter]:
+    """A lone pod is always busy. Pods that share a GPU work in bursts that overlap."""
+    tenants: list[dict[str, object]] = [{"pod": f"team/trainer-{pod}", "gpu": pod % GPUS} for pod in range(pods)]
+    if pods > GPUS:
+        for pod, tenant in enumerate(tenants):
+            tenant.update(bursts={"busy": f"{200 + pod}ms", "idle": "300ms"}, watts=60)
+    with Exporter(f"mi300x:{GPUS}", {"tenants": tenants}, quiet=True) as node:
+        node.wait_for(lambda m: len(m.sum_by("amdgpu_workload_sq_waves_total", "pod", kind="pod")) == pods, timeout=600)
+        yield node
+
+
+def least_lag(node: Exporter) -> dict[bytes, float]:
+    """For each GPU and event, how far its counted time trails this process's clock just after a window ends."""
+    lags: dict[bytes, float] = {}
+    end = time.monotonic() + 10
+    while time.monotonic() < end:
+        body = node.get("/metrics").body
+        now = time.monotonic()
+        family = body[body.index(b"\namdgpu_event_seconds_total") + 1 :].partition(b"\n#")[0]
+        for series, seconds in map(bytes.split, family.splitlines()):
+            lags[series] = min(now - float(seconds), lags.get(series, now))
+    return lags
+
+
+def counted_share(node: Exporter) -> float:
+    """Of wall time, for the event that was counted least."""
+    before, start = least_lag(node), time.monotonic()
+    time.sleep(60)
+    after, elapsed = least_lag(node), time.monotonic() - start
+    return 1 - max(after[series] - lag for series, lag in before.items()) / elapsed
+
+
+def share_of_a_core(node: Exporter, pids: list[int]) -> list[float]:
+    before, start = [cpu_seconds(pid, EMULATOR_THREAD) for pid in pids], time.monotonic()
+    for _ in range(SCRAPES):
+        if node.get("/metrics", AS_PROMETHEUS).status != 200:
+            raise RuntimeError("a scrape failed")
+        time.sleep(SCRAPE_INTERVAL)
+    elapsed = time.monotonic() - start
+    return [(cpu_seconds(pid, EMULATOR_THREAD) - used) / elapsed for pid, used in zip(pids, before)]
+
+
+def footprint() -> Iterator[Table]:
+    columns = ["Pods", "Series", "Share of a core", "Daemon + sampler", "Resident (MiB)", "Daemon + sampler", "Counted"]
+    table = Table(f"{GPUS} x MI300X, scraped every {SCRAPE_INTERVAL} s", *columns)
+    for pods, cpu_target, memory_target in [(GPUS, 0.01, 64), (64, 0.10, float("inf"))]:
+        with node_with(pods) as node:
+            pids = [node.pid, node.sampler_pid]
+            cpu = share_of_a_core(node, pids)
+            memory = [memory_mib(pid, "VmRSS") for pid in pids]
+            table.add(
+                pods,
+                f"{len(node.scrape()):,}",
+                table.at_most(sum(cpu), cpu_target, "{:.2%}"),
+                "{:.2%} + {:.2%}".format(*cpu),
+                table.at_most(sum(memory), memory_target, "{:.0f}"),
+                "{:.0f} + {:.0f}".format(*memory),
+                table.at_least(counted_share(node), 0.999, "{:.2%}"),
+            )
+    yield table
+
+
+def scrape_until(node: Exporter, end: float) -> list[bool]:
+    """Whether each scrape was whole."""
+    outcomes = []
+    while time.monotonic() < end:
+        try:
+            reply = node.get("/metrics", AS_PROMETHEUS, timeout=10)
+            outcomes.append(reply.status == 200 and gzip.decompress(reply.body).endswith(b"# EOF\n"))
+        except (OSError, EOFError, HTTPException):
+            outcomes.append(False)
+    return outcomes
+
+
+def ten_scrapers() -> Iterator[Table]:
+    columns = ["Pods", "Scrapes", "Failed", "Windows", "Missed"]
+    table = Table("Ten scrapers without a pause for a minute", *columns)
+    for pods in [GPUS, 2 * GPUS]:  # windows of 1 s and of 100 ms
+        with node_with(pods) as node, ThreadPoolExecutor(10) as pool:
+            before = node.scrape()
+            end = time.monotonic() + 60
+            outcomes = sum(pool.map(lambda _: scrape_until(node, end), range(10)), list[bool]())
+            after = node.scrape()
+        windows, missed = count_windows(before, after)
+        failed = table.at_most(outcomes.count(False), 0, "{}")
+        table.add(pods, f"{len(outcomes):,}", failed, windows, table.at_most(missed, 0, "{}"))
+    yield table
+
+
+def count_windows(before: Metrics, after: Metrics) -> tuple[int, int]:
+    """Those that were read between two scrapes, and those that were dropped or ran into the next."""
+
+    def increase(name: str, **labels: str) -> float:
+        return float(after.sum(name, **labels) - before.sum(name, **labels))
+
+    read = missed = 0
+    for gpu, length in after.sum_by("wavemeter_counters_window_seconds", "gpu").items():
+        windows = round(increase("wavemeter_counters_windows_total", gpu=gpu))
+        due = round(increase("amdgpu_event_seconds_total", gpu=gpu, event="sq_waves") / length)
+        read += windows
+        missed += max(due - windows, 0) + round(increase("wavemeter_counters_dropped_windows_total", gpu=gpu))
+    if read == 0:
+        raise RuntimeError("no window was read")
+    return read, missed

@@ -1,0 +1,112 @@
+"""The cost of a scrape, against prometheus-cpp's Registry and Exposer serving the same series."""
+
+import contextlib
+import gzip
+import statistics
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from harness import OPENMETRICS, Metrics, Workspace, fetch
+from harness.processes import Background
+
+from .meters import PROGRAMS, cpu_seconds, memory_mib, reset_peak_memory
+from .table import Table
+
+# GPUs and pods. The second is the first ten times over; in the third, most series have a pod's long labels.
+NODES = [(6, 6), (60, 60), (8, 230)]
+CPU_TARGETS = {"gzip": 10, "identity": 25}
+ROUNDS = 7
+
+
+class Server:
+    def __init__(self, running: contextlib.ExitStack, *command: object) -> None:
+        log = running.enter_context(Workspace()).path / "log"
+        process = Background(command, log)
+        running.callback(process.stop)
+        self.url = process.wait_for_log(r"listening on (\S+)\n", timeout=600)[1] + "/metrics"
+        self.pid = process.popen.pid
+        reset_peak_memory(self.pid)
+
+    def scrape(self, encoding: str) -> bytes:
+        reply = fetch(self.url, {**OPENMETRICS, "Accept-Encoding": encoding}, timeout=300)
+        if (reply.status, reply.headers.get("Content-Encoding", "identity")) != (200, encoding):
+            raise RuntimeError(f"{self.url} answered {reply.status} with {reply.headers}")
+        return bytes(reply.body)
+
+    def cpu_ms_per_scrape(self, encoding: str, scrapes: int) -> float:
+        before = cpu_seconds(self.pid)
+        for _ in range(scrapes):
+            self.scrape(encoding)
+        return (cpu_seconds(self.pid) - before) / scrapes * 1000
+
+
+class Cost(NamedTuple):
+    cpu_ms: float
+    peak_mib: float
+    kilobytes: float
+
+
+class Comparison(NamedTuple):
+    series: int
+    ours: Cost
+    baseline: Cost
+    floor: Cost
+
+
+def series_table(metrics: Metrics) -> str:
+    """What baseline_server reads."""
+    lines = []
+    for name, samples in metrics.samples.items():
+        kind = "counter" if name.endswith("_total") else "gauge"
+        for sample in samples:
+            labels = [word for pair in sample.labels.items() for word in pair]
+            lines.append("\t".join([kind, name, str(sample.value), *labels]) + "\n")
+    return "".join(lines)
+
+
+def count_samples(body: bytes, encoding: str) -> int:
+    lines = (gzip.decompress(body) if encoding == "gzip" else body).splitlines()
+    return sum(line.startswith(b"amdgpu_") for line in lines)
+
+
+def compare(gpus: int, pods: int, encoding: str) -> Comparison:
+    with contextlib.ExitStack() as running:
+        files = running.enter_context(Workspace())
+        ours = Server(running, PROGRAMS / "snapshot_server", gpus, pods)
+        metrics = Metrics(ours.scrape("identity").decode())
+        baseline = Server(running, PROGRAMS / "baseline_server", files.write("series", series_table(metrics)))
+        floor = Server(running, PROGRAMS / "floor_server", files.write("body", ours.scrape(encoding)), encoding)
+        servers = [ours, baseline, floor]
+
+        bodies = [server.scrape(encoding) for server in servers]
+        if len({count_samples(body, encoding) for body in bodies}) != 1:
+            raise RuntimeError("the servers do not serve the same series")
+        scrapes = max(100_000 // len(metrics), 2)
+        rounds = [[server.cpu_ms_per_scrape(encoding, scrapes) for server in servers] for _ in range(ROUNDS)]
+        costs = [
+            Cost(statistics.median(times), memory_mib(server.pid, "VmHWM"), len(body) / 1000)
+            for server, times, body in zip(servers, zip(*rounds), bodies)
+        ]
+        return Comparison(len(metrics), *costs)
+
+
+def cost_per_scrape() -> Iterator[Table]:
+    results = {(node, encoding): compare(*node, encoding) for node in NODES for encoding in CPU_TARGETS}
+
+    cpu = Table("CPU per scrape (ms)", "GPUs, pods", "Series", "Encoding", "Baseline", "wavemeter", "Less by", "Floor")
+    memory = Table("Peak memory (MiB)", "GPUs, pods", "Encoding", "Baseline", "wavemeter", "Less by", "Body (kB)")
+    for ((gpus, pods), encoding), (series, ours, baseline, floor) in results.items():
+        saving = cpu.at_least(baseline.cpu_ms / ours.cpu_ms, CPU_TARGETS[encoding], "{:.0f}x")
+        times = [f"{baseline.cpu_ms:.0f}", f"{ours.cpu_ms:.2f}", saving, f"{floor.cpu_ms:.2f}"]
+        cpu.add(f"{gpus}, {pods}", f"{series:,}", encoding, *times)
+        saving = memory.at_least(baseline.peak_mib / ours.peak_mib, 3, "{:.1f}x")
+        sizes = f"{ours.kilobytes:,.0f} (baseline {baseline.kilobytes:,.0f})"
+        memory.add(f"{gpus}, {pods}", encoding, f"{baseline.peak_mib:.0f}", f"{ours.peak_mib:.1f}", saving, sizes)
+    yield from (cpu, memory)
+
+    growth = Table("Ten times the series", "Encoding", "CPU", "Memory")
+    for encoding in CPU_TARGETS:
+        small, large = (results[node, encoding].ours for node in NODES[:2])
+        ratios = [large.cpu_ms / small.cpu_ms, large.peak_mib / small.peak_mib]
+        growth.add(encoding, *(growth.at_most(ratio, 12, "{:.1f}x") for ratio in ratios))
+    yield growth
