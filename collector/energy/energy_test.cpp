@@ -264,7 +264,7 @@ TEST(Accuracy, TurnsThatCountersTellApart) {
 
 TEST(Accuracy, TurnsThatLookAlikeToTheCounters) {
   EXPECT_LT(worst_error({turns(5, 4e6)}, "busy_time"), 0.1);
-  EXPECT_LT(worst_error({turns(0.4, 4e6)}), 0.5);
+  EXPECT_LT(worst_error({turns(0.4, 4e6)}), 0.25);
 }
 
 TEST(Accuracy, TurnsWithoutCounters) {
@@ -286,6 +286,12 @@ TEST(Accuracy, APartitionThatIsAlwaysBusyBesideOneThatIsNot) {
     const std::vector<Job> jobs = {{.watts = 200, .waves = 4e6}, {.idle = 0, .watts = 50, .waves = waves, .device = 5}};
     EXPECT_LT(worst_error({.jobs = jobs, .partitions = 8, .window = 1, .idle_watts = 130, .accumulator = true}), 0.1);
   }
+}
+
+TEST(Accuracy, StepsThatWereSplitBeforeTenantsCouldBeToldApartAreMadeGood) {
+  const std::vector<Job> jobs = {{.busy = 12, .idle = 3, .watts = 200},
+                                 {.busy = 14, .idle = 6, .watts = 50, .device = 5}};
+  EXPECT_LT(worst_error({.jobs = jobs, .partitions = 8, .window = 1, .idle_watts = 130, .accumulator = true}), 0.1);
 }
 
 TEST(PowerModel, RecoversPlantedCoefficientsAndIdlePower) {

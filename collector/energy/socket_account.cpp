@@ -53,6 +53,7 @@ void SocketAccount::set_devices(const std::vector<const Device*>& devices) {
 void SocketAccount::forget_events() {
   timeline_.forget_events();
   model_.forget_events();
+  hindsight_.forget_steps();
   step_tally_.total.uncounted = ~0U;
 }
 
@@ -162,6 +163,16 @@ void SocketAccount::close_step(TimePoint end) {
   step_tally_.clear();
 }
 
+bool SocketAccount::split_by_model(Microjoules active) {
+  weights_.clear();
+  for (const Tally::Entry& entry : step_tally_.entries) weights_.push_back(model_.predict(entry));
+  const double predicted = std::accumulate(weights_.begin(), weights_.end(), 0.0);
+  if (!std::isnormal(predicted)) return false;
+  for (double& weight : weights_) weight = to_joules(active) * (weight / predicted);
+  hindsight_.adjust(model_, step_tally_, weights_);
+  return apportion(active, weights_, &Energy::active, shares_);
+}
+
 void SocketAccount::split(Energy energy) {
   for (const Tally::Entry& entry : step_tally_.entries) shares_.push_back({entry.tenant});
   const auto split_by = [&](Microjoules Energy::* kind, auto weight_of) {
@@ -170,7 +181,7 @@ void SocketAccount::split(Energy energy) {
     return apportion(energy.*kind, weights_, kind, shares_);
   };
   Energy unclaimed;
-  if (!split_by(&Energy::active, [this](const Tally::Entry& entry) { return model_.predict(entry); }) &&
+  if (!split_by_model(energy.active) &&
       !split_by(&Energy::active, [](const Tally::Entry& entry) { return entry.usage.busy_seconds; })) {
     unclaimed.active = energy.active;
   }
@@ -183,6 +194,7 @@ void SocketAccount::split(Energy energy) {
 void SocketAccount::rename(WorkloadId from, WorkloadId into) {
   timeline_.rename(from, into);
   step_tally_.rename(from, into);
+  hindsight_.forget(from);
   for (Share& share : shares_) {
     if (share.tenant.workload == from) share.tenant.workload = into;
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "collector/energy/energy_meter.h"
+#include "collector/energy/hindsight.h"
 #include "collector/energy/idle_power.h"
 #include "collector/energy/power_model.h"
 #include "collector/energy/snapshot.h"
@@ -66,6 +67,7 @@ class SocketAccount {
   void tally_until(TimePoint time);
   void close_step(TimePoint end);
   void split(Energy energy);
+  bool split_by_model(Microjoules active);
   std::optional<double> idle_watts() const;
 
   TenantTotals& totals_;
@@ -75,6 +77,7 @@ class SocketAccount {
   EnergyMeter meter_;
   IdlePower idle_;
   PowerModel model_;
+  Hindsight hindsight_;
   Timeline timeline_;
   std::vector<MeteredReading> waiting_;  // for the windows that reach them
   Tally around_reading_;
