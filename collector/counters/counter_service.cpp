@@ -78,7 +78,8 @@ void CounterService::steer_sampler(TimePoint now) {
   }
   const bool wanted = any([&](const DeviceCounter* each) { return each->wants_to_count(now); });
   draining_ = draining_ || !wanted || any(std::mem_fn(&DeviceCounter::needs_new_sampler));
-  if (draining_ && std::ranges::all_of(present_, &DeviceCounter::is_released)) supervisor_.end(now);
+  // A sampler that exits sends STOP by itself; draining only saves the last windows.
+  if (shutting_down_ || (draining_ && std::ranges::all_of(present_, &DeviceCounter::is_released))) supervisor_.end(now);
   supervisor_.watch(now);
   if (!supervisor_.is_ready()) {
     for (DeviceCounter* counter : present_) counter->lose_sampler(now);

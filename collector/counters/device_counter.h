@@ -1,19 +1,12 @@
 #pragma once
 
+#include "collector/counters/candidate.h"
 #include "collector/counters/reader.h"
 #include "collector/counters/recipe.h"
-#include "collector/counters/slots.h"
 #include "collector/counters/totals.h"
 #include "collector/counters/troubles.h"
 
 namespace wavemeter::counters {
-
-// A device as discovery last found it.
-struct Candidate {
-  Device device;
-  SlotLimits slots;
-  bool virtual_function = false;
-};
 
 // Decides whether, what and when one device counts, and keeps its totals. No I/O.
 class DeviceCounter {

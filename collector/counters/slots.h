@@ -14,6 +14,8 @@ inline constexpr uint32_t kSamplerQueues = 2;
 struct SlotLimits {
   uint32_t processes = 0;  // 0: unknown
   uint32_t queues = 0;
+
+  bool operator==(const SlotLimits&) const = default;
 };
 
 SlotLimits read_slot_limits(const std::string& sysfs, const Device& device);

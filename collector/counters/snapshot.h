@@ -65,8 +65,9 @@ struct CounterSnapshot {
   std::vector<SourceStatus> statuses;   // sampler; for each device counters, profiler_ioctl and power_state
   std::optional<int32_t> sampler_pid;
   uint64_t sampler_starts = 0;
-  std::string rocr_library;  // the file that the sampler last loaded
-  std::string rocr_version;  // of the runtime's interface, such as 1.14
+  std::map<std::string_view, uint64_t> sampler_failures;  // by reason
+  std::string rocr_library;                               // the file that the sampler last loaded
+  std::string rocr_version;                               // of the runtime's interface, such as 1.14
 
   const DeviceCounters* find(DeviceId id) const {
     const auto found = std::ranges::find(devices, id, &DeviceCounters::device);

@@ -37,6 +37,7 @@ void Supervisor::end(TimePoint now) {
 }
 
 void Supervisor::end_for(Problem problem, TimePoint now) {
+  ++failures_[protocol::explain(problem.reason).word];
   problem_ = std::move(problem);
   backoff_.fail(now, kFirstRetry);
   end(now);
@@ -74,6 +75,7 @@ bool Supervisor::receive(protocol::Reply& reply, std::span<const std::byte>& res
 void Supervisor::describe(CounterSnapshot& snapshot) const {
   snapshot.sampler_pid = pid();
   snapshot.sampler_starts = starts_;
+  snapshot.sampler_failures = failures_;
   snapshot.rocr_library = rocr_library_;
   snapshot.rocr_version = rocr_version_;
 }

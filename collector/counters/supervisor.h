@@ -42,6 +42,7 @@ class Supervisor {
   std::optional<Problem> problem_;
   Backoff backoff_;
   uint64_t starts_ = 0;
+  std::map<std::string_view, uint64_t> failures_;
   std::string rocr_library_;
   std::string rocr_version_;
 };

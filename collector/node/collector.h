@@ -17,7 +17,8 @@ using LoanId = uint64_t;
 // A `gpu` argument is anything that find_gpu() accepts, or empty for the whole node.
 class Collector {
  public:
-  explicit Collector(const config::Settings& settings);
+  // With `only_gpu`, a PCI address, the other GPUs' counters are left alone.
+  explicit Collector(const config::Settings& settings, std::string only_gpu = {});
   Collector(const Collector&) = delete;
   Collector& operator=(const Collector&) = delete;
   ~Collector();  // stops the counters and ends the sampler

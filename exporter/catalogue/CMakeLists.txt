@@ -1,4 +1,4 @@
 wavemeter_library(catalogue
-  PUBLIC wavemeter::exposition wavemeter::model $<TARGET_NAME_IF_EXISTS:wavemeter::node>
+  PUBLIC wavemeter::exposition wavemeter::model wavemeter::node
   PRIVATE prometheus-cpp::core)
 set_source_files_properties(health_families.cpp PROPERTIES COMPILE_DEFINITIONS WAVEMETER_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,203 @@
+#include "collector/node/collector.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "collector/node/gpu_names.h"
+#include "collector/node/sources.h"
+
+namespace wavemeter::node {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kSnapshotLife = 100ms;  // scrapes that arrive together share one
+constexpr Duration kReadyPatience = 30s;
+constexpr Duration kFlushPatience = 5s;
+constexpr Duration kReleasePatience = 10s;
+constexpr Duration kExitPatience = 2s;
+
+}  // namespace
+
+// The thread that steps the sources. Others reach them by holding a Visit.
+class Collector::Loop {
+ public:
+  class Visit {
+   public:
+    explicit Visit(Loop& loop) : loop_(loop), lock_(loop.mutex_) {}
+
+    // Has the thread act on a change, then waits until `done`. False if that takes too long.
+    template <typename Done>
+    bool settle(Duration patience, const Done& done) {
+      const uint64_t steps = loop_.steps_;
+      ::eventfd_write(loop_.alarm_.get(), 1);
+      const bool in_time = loop_.stepped_.wait_for(lock_, patience, [&] { return loop_.steps_ > steps && done(); });
+      loop_.latest.reset();
+      return in_time;
+    }
+    void settle() {
+      settle(kFlushPatience, [] { return true; });
+    }
+
+   private:
+    Loop& loop_;
+    std::unique_lock<std::mutex> lock_;
+  };
+
+  Loop(const config::Settings& settings, std::string only_gpu) : sources(settings, std::move(only_gpu)) {}
+  Loop(const Loop&) = delete;
+  Loop& operator=(const Loop&) = delete;
+
+  ~Loop() {
+    {
+      Visit visit(*this);
+      sources.counters().shut_down();
+      visit.settle(kExitPatience, [&] { return sources.counters().has_released(""); });
+      stopping_ = true;
+      ::eventfd_write(alarm_.get(), 1);
+    }
+    thread_.join();
+  }
+
+  std::shared_ptr<const Snapshot> snapshot() {
+    if (latest && latest->ready == sources.is_ready() && Clock::now() - latest->taken < kSnapshotLife) return latest;
+    latest.reset();
+    auto fresh = std::make_shared<Snapshot>(sources.snapshot());
+    fresh->reload = reload;
+    fresh->statuses.insert(fresh->statuses.end(), reported.begin(), reported.end());
+    return latest = std::move(fresh);
+  }
+
+  Result<std::string> address_of(std::string_view gpu) const {
+    return gpu.empty() ? std::string() : find_gpu(sources.devices(), gpu);
+  }
+
+  Result<> await_release(Visit& visit, const std::string& gpu) const {
+    if (visit.settle(kReleasePatience, [&] { return sources.has_released(gpu); })) return {};
+    return fail("the sampler has not let go after {} s; the driver may be stuck", to_seconds(kReleasePatience));
+  }
+
+  Sources sources;
+  std::shared_ptr<const Snapshot> latest;
+  ReloadState reload;
+  std::vector<SourceStatus> reported;
+
+ private:
+  void run() {
+    ::pthread_setname_np(::pthread_self(), "collector");
+    for (std::unique_lock lock(mutex_); !stopping_; lock.lock()) {
+      const TimePoint due = sources.step(Clock::now());
+      const int sampler = sources.counters().descriptor();
+      ++steps_;
+      lock.unlock();
+      stepped_.notify_all();
+      sleep_until(due, sampler);
+    }
+  }
+
+  void sleep_until(TimePoint due, int sampler) {
+    const Duration left = std::max(Duration::zero(), due - Clock::now());
+    const timespec timeout{.tv_sec = left / 1s, .tv_nsec = (left % 1s).count()};
+    std::array<pollfd, 2> watched = {{{.fd = alarm_.get(), .events = POLLIN}, {.fd = sampler, .events = POLLIN}}};
+    ::ppoll(watched.data(), watched.size(), &timeout, nullptr);
+    eventfd_t rings = 0;
+    if (watched[0].revents != 0) ::eventfd_read(alarm_.get(), &rings);
+  }
+
+  std::mutex mutex_;
+  std::condition_variable stepped_;
+  uint64_t steps_ = 0;
+  bool stopping_ = false;
+  UniqueFd alarm_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  std::thread thread_{&Loop::run, this};
+};
+
+Collector::Collector(const config::Settings& settings, std::string only_gpu)
+    : loop_(std::make_unique<Loop>(settings, std::move(only_gpu))) {}
+
+Collector::~Collector() = default;
+
+std::shared_ptr<const Snapshot> Collector::snapshot() {
+  const Loop::Visit visit(*loop_);
+  return loop_->snapshot();
+}
+
+void Collector::wait_until_ready() {
+  Loop::Visit(*loop_).settle(kReadyPatience, [&] { return loop_->sources.is_ready(); });
+}
+
+std::shared_ptr<const Snapshot> Collector::flush() {
+  Loop::Visit visit(*loop_);
+  const TimePoint now = Clock::now();
+  loop_->sources.end_windows(now);
+  visit.settle(kFlushPatience, [&] { return loop_->sources.has_settled(now); });
+  return loop_->snapshot();
+}
+
+void Collector::reconfigure(const config::Settings& settings) {
+  Loop::Visit visit(*loop_);
+  loop_->sources.reconfigure(settings);
+  visit.settle();
+}
+
+void Collector::record_reload(bool succeeded) {
+  const Loop::Visit visit(*loop_);
+  ReloadState& reload = loop_->reload;
+  reload.last_succeeded = succeeded;
+  ++(succeeded ? reload.successes : reload.failures);
+  if (succeeded) reload.last_success = std::chrono::system_clock::now();
+  loop_->latest.reset();
+}
+
+void Collector::report(const SourceStatus& status) {
+  const Loop::Visit visit(*loop_);
+  std::erase_if(loop_->reported, [&](const SourceStatus& each) { return each.collector == status.collector; });
+  loop_->reported.push_back(status);
+  loop_->latest.reset();
+}
+
+Result<> Collector::pause(std::string_view gpu, std::optional<Duration> length) {
+  Loop::Visit visit(*loop_);
+  return loop_->address_of(gpu).and_then([&](const std::string& address) {
+    loop_->sources.counters().holds().pause(address, length ? Clock::now() + *length : TimePoint::max());
+    return loop_->await_release(visit, address);
+  });
+}
+
+Result<LoanId> Collector::lend(std::string_view gpu) {
+  Loop::Visit visit(*loop_);
+  return loop_->address_of(gpu).and_then([&](const std::string& address) {
+    counters::Holds& holds = loop_->sources.counters().holds();
+    const LoanId loan = holds.lend(address);
+    const Result<> released = loop_->await_release(visit, address);
+    if (!released) holds.take_back(loan);
+    return released.map([&] { return loan; });
+  });
+}
+
+Result<> Collector::resume(std::string_view gpu) {
+  Loop::Visit visit(*loop_);
+  return loop_->address_of(gpu).and_then([&](const std::string& address) -> Result<> {
+    counters::CounterService& counters = loop_->sources.counters();
+    if (!address.empty() && counters.holds().on("") == protocol::Reason::kPaused) {
+      return fail("the whole node is paused; resume it without --gpu");
+    }
+    counters.holds().resume(address);
+    counters.forgive(address);
+    loop_->sources.look_for_devices();  // a pause is the time for repartitioning
+    visit.settle();
+    return {};
+  });
+}
+
+void Collector::take_back(LoanId loan) {
+  Loop::Visit visit(*loop_);
+  loop_->sources.counters().holds().take_back(loan);
+  visit.settle();
+}
+
+}  // namespace wavemeter::node

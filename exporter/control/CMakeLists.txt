@@ -1,0 +1,1 @@
+wavemeter_library(control PUBLIC wavemeter::node PRIVATE wavemeter::status)

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "collector/node/collector.h"
+
+namespace wavemeter::control {
+
+// Answers one client's requests. What the client borrowed comes back when this ends.
+class Conversation {
+ public:
+  Conversation(node::Collector& collector, std::string sysfs) : collector_(collector), sysfs_(std::move(sysfs)) {}
+  Conversation(const Conversation&) = delete;
+  Conversation& operator=(const Conversation&) = delete;
+  ~Conversation();
+
+  Result<std::string> answer(std::string_view request);
+
+ private:
+  Result<std::string> get(std::string_view path_and_query);
+
+  node::Collector& collector_;
+  std::string sysfs_;
+  std::vector<node::LoanId> loans_;
+};
+
+}  // namespace wavemeter::control

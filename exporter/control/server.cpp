@@ -1,0 +1,103 @@
+#include "exporter/control/server.h"
+
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include "exporter/control/client.h"
+#include "exporter/control/conversation.h"
+#include "exporter/control/wire.h"
+
+namespace wavemeter::control {
+namespace {
+
+constexpr size_t kMostClients = 32;
+constexpr size_t kLargestRequest = 4096;
+constexpr Duration kSendPatience = std::chrono::seconds(10);
+
+// Removes the socket of a daemon that was killed, and nothing else.
+Result<> clear_path(const std::string& path) {
+  struct stat file{};
+  if (::lstat(path.c_str(), &file) != 0) return {};
+  if (!S_ISSOCK(file.st_mode)) return fail("{} exists and is not a socket", path);
+  const auto other = Client::connect(path);
+  if (other) return fail("another daemon listens on {}", path);
+  if (!no_daemon(other.error())) return Failure(other.error());
+  ::unlink(path.c_str());
+  return {};
+}
+
+bool is_allowed(int socket) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return ::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && (peer.uid == 0 || peer.uid == ::geteuid());
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Server>> Server::start(const config::Paths& paths, node::Collector& collector) {
+  const std::string& path = paths.control_socket;
+  const auto address = address_of(path);
+  if (!address) return Failure(address.error());
+  if (const size_t slash = path.rfind('/'); slash != std::string::npos) ::mkdir(path.substr(0, slash).c_str(), 0700);
+  if (const auto cleared = clear_path(path); !cleared) return Failure(cleared.error());
+
+  UniqueFd listener(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  // The file takes the socket's mode, so it is never open to others.
+  if (::fchmod(listener.get(), 0600) != 0 ||
+      ::bind(listener.get(), reinterpret_cast<const sockaddr*>(&*address), sizeof *address) != 0 ||
+      ::listen(listener.get(), kMostClients) != 0) {
+    return fail_errno(path, errno);
+  }
+  return std::unique_ptr<Server>(new Server(paths, collector, std::move(listener)));
+}
+
+Server::Server(config::Paths paths, node::Collector& collector, UniqueFd listener)
+    : paths_(std::move(paths)),
+      collector_(collector),
+      listener_(std::move(listener)),
+      acceptor_(&Server::accept_clients, this) {}
+
+Server::~Server() {
+  ::unlink(paths_.control_socket.c_str());
+  ::shutdown(listener_.get(), SHUT_RDWR);
+  acceptor_.join();
+  for (Connection& connection : connections_) ::shutdown(connection.socket.get(), SHUT_RDWR);
+  for (Connection& connection : connections_) connection.thread.join();
+}
+
+void Server::accept_clients() {
+  ::pthread_setname_np(::pthread_self(), "control");
+  while (true) {
+    UniqueFd socket(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    if (!socket && errno == EINVAL) return;  // shut down
+    connections_.remove_if([](Connection& connection) {
+      if (connection.finished) connection.thread.join();
+      return !connection.thread.joinable();
+    });
+    if (!socket) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    } else if (!is_allowed(socket.get())) {
+      std::ignore = send_message(socket.get(), "-only root may control the daemon");
+    } else if (connections_.size() >= kMostClients) {
+      std::ignore = send_message(socket.get(), fmt::format("-the daemon already has {} clients", kMostClients));
+    } else {
+      Connection& connection = connections_.emplace_back();
+      connection.socket = std::move(socket);
+      connection.thread = std::thread(&Server::talk, this, std::ref(connection));
+    }
+  }
+}
+
+void Server::talk(Connection& connection) {
+  const int socket = connection.socket.get();
+  set_timeouts(socket, Duration::zero(), kSendPatience);  // a borrower may be silent for as long as it likes
+  Conversation conversation(collector_, paths_.sysfs);
+  while (const auto request = receive_message(socket, kLargestRequest)) {
+    const auto result = conversation.answer(*request);
+    if (!send_message(socket, result ? "+" + *result : "-" + result.error().message)) break;
+  }
+  ::shutdown(socket, SHUT_RDWR);
+  connection.finished = true;
+}
+
+}  // namespace wavemeter::control
