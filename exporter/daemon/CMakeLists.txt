@@ -1,0 +1,1 @@
+wavemeter_library(daemon PUBLIC wavemeter::config PRIVATE wavemeter::control wavemeter::http wavemeter::status)

@@ -1,0 +1,82 @@
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "base/text.h"
+#include "exporter/commands/offline_commands.h"
+#include "exporter/commands/settings_flags.h"
+#include "exporter/daemon/pause.h"
+#include "exporter/daemon/serve.h"
+
+namespace wavemeter {
+namespace {
+
+constexpr int kUsageError = 2;
+
+int status_of(const Result<>& outcome) {
+  if (!outcome) fmt::print(stderr, "error: {}\n", printable(outcome.error().message));
+  return outcome ? 0 : 1;
+}
+
+void add_serve(CLI::App& app, int& exit_status) {
+  CLI::App& command = *app.add_subcommand("serve", "Count all the time, and serve the results to Prometheus");
+  command.footer(
+      "Examples:\n"
+      "  wavemeter serve\n"
+      "  wavemeter serve --config.file /etc/wavemeter/config.yaml --web.listen-address 127.0.0.1:9420");
+  const auto sources = std::make_shared<config::Sources>();
+  commands::add_settings_flags(command, *sources);
+  command.callback([sources, &exit_status] { exit_status = status_of(daemon::serve(*sources)); });
+}
+
+std::shared_ptr<daemon::PauseRequest> add_pause_flags(CLI::App& command) {
+  auto request = std::make_shared<daemon::PauseRequest>();
+  command.add_option("--gpu", request->gpu, "One GPU: its PCI address, number, card or render node (default: all)")
+      ->type_name("GPU");
+  commands::add_settings_flags(command, request->sources, {"config.file", "path.control-socket"});
+  return request;
+}
+
+void add_pause(CLI::App& app, int& exit_status) {
+  CLI::App& command =
+      *app.add_subcommand("pause", "Have the daemon give up the counters, for a profiler or to repartition");
+  command.footer("Examples:\n  wavemeter pause --gpu 0000:03:00.0 --for 30m\n  wavemeter pause");
+  const auto request = add_pause_flags(command);
+  command.add_option("--for", request->length, "Resume by itself after this long, such as 30m")->type_name("DURATION");
+  command.callback([request, &exit_status] { exit_status = status_of(daemon::pause(*request)); });
+}
+
+void add_resume(CLI::App& app, int& exit_status) {
+  CLI::App& command =
+      *app.add_subcommand("resume", "End a pause, and try again a GPU that was left alone after faults");
+  command.footer("Examples:\n  wavemeter resume\n  wavemeter resume --gpu 0");
+  const auto request = add_pause_flags(command);
+  command.callback([request, &exit_status] { exit_status = status_of(daemon::resume(*request)); });
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Hardware counters, energy and sensors of AMD GPUs, per unit and per workload", "wavemeter");
+  app.set_version_flag("--version", "wavemeter " WAVEMETER_VERSION);
+  app.footer("Examples:\n  wavemeter doctor\n  wavemeter serve\n  wavemeter stat --help");
+  app.require_subcommand(0, 1);
+
+  // The chosen command runs while the arguments are parsed.
+  int exit_status = 0;
+  add_serve(app, exit_status);
+  commands::add_offline_commands(app, exit_status);
+  add_pause(app, exit_status);
+  add_resume(app, exit_status);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kUsageError;
+  }
+  if (!app.get_subcommands().empty()) return exit_status;
+  fmt::print(stderr, "{}", app.help());
+  return kUsageError;
+}
+
+}  // namespace
+}  // namespace wavemeter
+
+int main(int argc, char** argv) { return wavemeter::run(argc, argv); }
