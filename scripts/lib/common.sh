@@ -11,3 +11,9 @@ die() {
   printf 'error: %s\n' "$*" >&2
   exit 1
 }
+
+# Debian's Python, which sees the modules that apt installs.
+PYTHON=/usr/bin/python3
+PINNED_ROCR=$WAVEMETER_CACHE/rocr-6.3.3
+# Lets a copy of the checkout, such as the image's, reuse what has been compiled.
+export CCACHE_BASEDIR=$WAVEMETER_ROOT PYTHON PINNED_ROCR
