@@ -26,7 +26,7 @@ std::string label_text(std::string_view text) { return valid_utf8(trim(text).sub
 // A board's fan or lighting controller may register a hwmon of its own.
 std::optional<std::string> find_hwmon(const std::string& directory) {
   for (const std::string& name : names_in(directory + "/hwmon")) {
-    const std::string hwmon = fmt::format("{}/hwmon/{}/", directory, name);
+    std::string hwmon = fmt::format("{}/hwmon/{}/", directory, name);
     if (read_value(hwmon + "name").value_or("amdgpu") == "amdgpu") return hwmon;
   }
   return std::nullopt;
