@@ -153,6 +153,7 @@ class Simulation {
   explicit Simulation(Socket socket, const config::Settings& settings = {})
       : ledger(settings), socket_(std::move(socket)), random_(socket_.seed) {
     std::vector<Device> devices;
+    devices.reserve(socket_.partitions);
     for (uint32_t id = 0; id < socket_.partitions; ++id) devices.push_back({.id = id, .gpu = "a"});
     ledger.set_devices(devices);
     now_ = std::uniform_real_distribution(0.0, 1.0)(random_);
@@ -215,7 +216,8 @@ class Simulation {
       WorkloadShare& share =
           shares.workloads.emplace_back(WorkloadShare{kFirst + i, from_seconds(busy), present, job.allocated});
       const double sweep = (end - begin) / 10;  // queues are read about ten times in a window
-      for (double time = begin; time < end - sweep / 2; time += sweep) {
+      for (int read = 0; read < 10; ++read) {
+        const double time = begin + read * sweep;
         if (job.busy_between(time, time + sweep) == 0) continue;
         share.first_seen = std::min(share.first_seen, at(time));
         share.last_seen = at(time + sweep) + 1us;
