@@ -7,6 +7,7 @@
 #include "exporter/commands/settings_flags.h"
 #include "exporter/daemon/pause.h"
 #include "exporter/daemon/serve.h"
+#include "exporter/tools/tool_commands.h"
 
 namespace wavemeter {
 namespace {
@@ -64,6 +65,7 @@ int run(int argc, char** argv) {
   int exit_status = 0;
   add_serve(app, exit_status);
   commands::add_offline_commands(app, exit_status);
+  tools::add_tool_commands(app, exit_status);
   add_pause(app, exit_status);
   add_resume(app, exit_status);
   try {

@@ -16,5 +16,5 @@ add_custom_command(
   DEPENDS ${objects} embed.cmake
   VERBATIM)
 
-wavemeter_library(selftest SOURCES ${CMAKE_CURRENT_BINARY_DIR}/code_objects.cpp PUBLIC wavemeter::rocr)
+wavemeter_library(selftest SOURCES ${CMAKE_CURRENT_BINARY_DIR}/code_objects.cpp PUBLIC wavemeter::rocr TEST wavemeter::pm4)
 wavemeter_program(wavemeter-selftest wavemeter::selftest)

@@ -149,7 +149,7 @@ function toneOf(status) {
 function explainGap(gpu, status) {
   const event = eventOf(gpu, picked);
   let tone = 'rest', text = 'Waiting for two readings.';
-  if (status && !status.up) [tone, text] = [toneOf(status), `${status.detail} ${status.remedy}`];
+  if (status && !status.up) [tone, text] = [toneOf(status), `${status.detail.replace(/\.?$/, '.')} ${status.remedy}`];
   else if (event?.stuck) [tone, text] = ['bad', `${picked} stays at zero under load, so it is withheld.`];
   else if (!event) text = `${picked} is not counted on this GPU.`;
   return element(`p.notice.${tone}`, element('span', text));
