@@ -87,7 +87,7 @@ def compare(gpus: int, pods: int, encoding: str) -> Comparison:
             Cost(statistics.median(times), memory_mib(server.pid, "VmHWM"), len(body) / 1000)
             for server, times, body in zip(servers, zip(*rounds), bodies)
         ]
-        return Comparison(len(metrics), *costs)
+    return Comparison(len(metrics), *costs)
 
 
 def cost_per_scrape() -> Iterator[Table]:
