@@ -1,5 +1,7 @@
 #include "exporter/http/responder.h"
 
+#include <malloc.h>
+
 #include <ctime>
 
 #include "collector/node/snapshot.h"
@@ -14,6 +16,7 @@ constexpr std::string_view kMetrics = "/metrics";
 constexpr std::string_view kKepler = "/metrics/kepler";
 constexpr std::string_view kHealth = "/healthz";
 constexpr std::string_view kReadiness = "/readyz";
+constexpr int kBurst = 4;  // scrapes at once
 
 Response with_body(int status, std::string content_type, std::string bytes) {
   return {status, {{"Content-Type", std::move(content_type)}}, std::move(bytes)};
@@ -81,9 +84,8 @@ Response Responder::serve_snapshot(const Request& request) {
 }
 
 Response Responder::scrape(const std::shared_ptr<const Snapshot>& snapshot, const Request& request) {
-  const bool admitted = ++scrapes_ <= kMostScrapes;
-  const std::shared_ptr<void> slot(nullptr, [this](void*) { --scrapes_; });
-  if (!admitted) return say(503, "Too many scrapes at once.", "Retry-After", "2");
+  const std::shared_ptr<void> slot = take_slot();
+  if (!slot) return say(503, "Too many scrapes at once.", "Retry-After", "2");
 
   const exposition::Format format = exposition::choose_format(request.accept);
   Response response;
@@ -100,6 +102,16 @@ Response Responder::scrape(const std::shared_ptr<const Snapshot>& snapshot, cons
     response.stream = compressed(std::move(response.stream));
   }
   return response;
+}
+
+std::shared_ptr<void> Responder::take_slot() {
+  const int in_flight = ++scrapes_;
+  if (in_flight >= kBurst) had_burst_ = true;
+  const std::shared_ptr<void> slot(this, [this](void*) {
+    // Otherwise the heap stays as large as the burst made it.
+    if (--scrapes_ == 0 && had_burst_.exchange(false)) ::malloc_trim(0);
+  });
+  return in_flight <= kMostScrapes ? slot : nullptr;
 }
 
 bool Responder::knows(std::string_view path) const {

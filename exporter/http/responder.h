@@ -46,11 +46,14 @@ class Responder {
   Response route(const Request& request, const Security& security);
   Response serve_snapshot(const Request& request);
   Response scrape(const std::shared_ptr<const Snapshot>& snapshot, const Request& request);
+  // Null where there is none. It is given back with its last copy.
+  std::shared_ptr<void> take_slot();
   bool knows(std::string_view path) const;
 
   const Routes routes_;
   catalogue::OwnMetrics& own_;
   std::atomic<int> scrapes_ = 0;
+  std::atomic<bool> had_burst_ = false;
 };
 
 }  // namespace wavemeter::http
