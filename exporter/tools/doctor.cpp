@@ -4,7 +4,6 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 #include <iterator>
 
@@ -68,7 +67,9 @@ bool is_in_kubernetes(const config::Paths& paths) {
 bool daemon_is_dozing(Meter& meter) {
   const auto view = meter.view("");
   const auto any = [&](std::string_view reason) {
-    return std::ranges::count(view->collectors, reason, &SourceStatus::reason) != 0;
+    return std::ranges::any_of(view->collectors, [&](const SourceStatus& each) {
+      return each.collector == "counters" && each.reason == reason;
+    });
   };
   return view && (any("idle") || any("duty_cycle")) && !any("paused");
 }
@@ -79,15 +80,13 @@ Result<std::string> connect(Meter& meter, bool self_test, config::Settings setti
   const auto has_daemon = meter.find_daemon(settings.path);
   if (has_daemon && *has_daemon && !self_test && !daemon_is_dozing(meter)) return "the running daemon";
   if (self_test) settings = self_test_settings(std::move(settings));
-  const Result<> started = has_daemon ? meter.start_collector(settings, signals) : Failure(has_daemon.error());
-  if (started) return *has_daemon ? "this process, on loan from the daemon" : "this process; no daemon runs";
-  if (signals.stopped_by()) return Failure(started.error());
-
+  const auto obstacle = meter.start_with_what_is_free(has_daemon, settings, signals);
+  if (!obstacle) return Failure(obstacle.error());
+  if (!*obstacle) return *has_daemon ? "this process, on loan from the daemon" : "this process; no daemon runs";
   checks.push_back({"daemon", "", Verdict::kFail, has_daemon ? "counters_taken" : "unreachable",
-                    started.error().message,
+                    sentence((*obstacle)->message),
                     has_daemon ? "Wait for it to end." : "Run as the daemon's user, usually root."});
-  settings.collector.counters = false;
-  return meter.start_collector(settings, signals).map([] { return "this process, without counters"; });
+  return "this process, without counters";
 }
 
 // Returns the last view.
@@ -144,8 +143,7 @@ Result<int> run_doctor(const DoctorOptions& options, const config::Settings& set
   const auto report = examine(options, settings, signals);
   if (!report) return Failure(report.error());
   const std::string text = options.json ? format_json(*report) : format_text(*report, wants_colour(STDOUT_FILENO));
-  if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) return fail_errno("writing the report", errno);
-  return report->passed() ? 0 : 1;
+  return print_output(text).map([&] { return report->passed() ? 0 : 1; });
 }
 
 }  // namespace wavemeter::tools

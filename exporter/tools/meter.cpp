@@ -72,11 +72,14 @@ Result<bool> Meter::find_daemon(const config::Paths& paths) {
 
 // A user who cannot write the state directory goes without the locks; the collector still notices a rival.
 Result<> Meter::claim_counters(const config::Paths& paths) {
-  ::mkdir(paths.state.c_str(), 0755);
   std::set<std::string> addresses;
   for (const Device& device : devices::discover(paths.sysfs).devices) {
-    if (gpu_.empty() || device.gpu == gpu_) addresses.insert(device.gpu);
+    if (device.compute && device.compute->gpu_id != 0 && (gpu_.empty() || device.gpu == gpu_))
+      addresses.insert(device.gpu);
   }
+  // As in a copy of another machine's sysfs, which is no reason to disturb this one's daemon.
+  if (addresses.empty()) return {};
+  ::mkdir(paths.state.c_str(), 0755);
   std::vector<UniqueFd> locks;
   for (const std::string& address : addresses) {
     const std::string path = fmt::format("{}/{}.lock", paths.state, address);
@@ -99,8 +102,6 @@ Result<> Meter::start_collector(config::Settings settings, Signals& signals) {
   settings.path.state = state_directory_ = *state;
   settings.counters.idle_stop.reset();
   settings.counters.duty_cycle.reset();
-  settings.counters.dimensions = config::Counters().dimensions;
-  settings.counters.dimensions.insert(pm4::Dimension::kCu);
   collector_ = std::make_unique<node::Collector>(settings, gpu_);
 
   const TimePoint deadline = Clock::now() + kStartPatience;
@@ -108,6 +109,15 @@ Result<> Meter::start_collector(config::Settings settings, Signals& signals) {
     if (!signals.sleep(20ms)) return fail("interrupted");
   }
   return {};
+}
+
+Result<std::optional<Error>> Meter::start_with_what_is_free(const Result<bool>& found, config::Settings settings,
+                                                            Signals& signals) {
+  const Result<> started = found ? start_collector(settings, signals) : Failure(found.error());
+  if (started) return std::optional<Error>();
+  if (found && started.error().code != EBUSY) return Failure(started.error());
+  settings.collector.counters = false;
+  return start_collector(settings, signals).map([&] { return std::optional(started.error()); });
 }
 
 Result<status::NodeView> Meter::view(std::string_view query) {

@@ -19,6 +19,12 @@ class Collector;
 
 namespace wavemeter::tools {
 
+inline constexpr pm4::DimensionSet kEveryDimension = [] {
+  pm4::DimensionSet all;
+  for (const pm4::Dimension dimension : pm4::kDimensions) all.insert(dimension);
+  return all;
+}();
+
 // Where a command gets its views of the node: from the running daemon, or from a collector of its own.
 class Meter {
  public:
@@ -33,6 +39,10 @@ class Meter {
   // Starts a collector, which views come from after that, and waits until every source has had its try. Counters are
   // borrowed from the daemon, if one was found. Fails with EBUSY while another command has them.
   Result<> start_collector(config::Settings settings, Signals& signals);
+  // The same, but where `found` by find_daemon() is an error or the counters are taken, it goes without them and
+  // returns why.
+  Result<std::optional<Error>> start_with_what_is_free(const Result<bool>& found, config::Settings settings,
+                                                       Signals& signals);
   // Null before start_collector().
   node::Collector* collector() const { return collector_.get(); }
 

@@ -178,6 +178,7 @@ class SelfTest {
 // The window is the shortest that the daemon picks for these events, so the overhead is its worst.
 config::Settings self_test_settings(config::Settings settings) {
   settings.counters.events = {"default"};
+  settings.counters.dimensions = kEveryDimension;
   settings.counters.window = kWindow;
   return settings;
 }

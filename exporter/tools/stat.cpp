@@ -77,6 +77,7 @@ bool is_covered(const StatCounter& counter, const NodeView& view, bool shares) {
 config::Settings own_settings(config::Settings settings, const Request& request) {
   settings.collector.sensors = settings.collector.podresources = false;
   settings.counters.events.clear();
+  settings.counters.dimensions = kEveryDimension;
   settings.workloads = {.dimensions = {}};
   for (const EventSpec& spec : request.specs) {
     settings.counters.events.push_back(spec.name);

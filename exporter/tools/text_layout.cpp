@@ -101,6 +101,12 @@ std::string styled(std::string_view text, std::string_view style, bool colour) {
   return colour ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : std::string(text);
 }
 
+Result<> print_output(std::string_view text) {
+  const bool written = std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+  if (written || errno == EPIPE) return {};
+  return fail_errno("standard output", errno);
+}
+
 void print_error(const Error& error) {
   std::fputs(fmt::format("error: {}\n", printable(error.message)).c_str(), stderr);
 }

@@ -27,6 +27,8 @@ bool wants_colour(int fd);
 // `text` in an SGR style, such as "1" for bold.
 std::string styled(std::string_view text, std::string_view style, bool colour);
 
+// To standard output. A reader that has had enough, as head does, is no failure.
+Result<> print_output(std::string_view text);
 void print_error(const Error& error);
 
 }  // namespace wavemeter::tools

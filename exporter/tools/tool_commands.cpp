@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "exporter/tools/doctor.h"
+#include "exporter/tools/dump.h"
 #include "exporter/tools/stat.h"
 #include "exporter/tools/text_layout.h"
 #include "exporter/tools/top.h"
@@ -35,15 +36,25 @@ Examples:
   wavemeter doctor
   wavemeter doctor --self-test --json > report.json)";
 
-// Gives the command the settings that bear on it, and makes it call `run`. Returns the options for its own flags.
+enum class Flags : uint8_t { kOfServe, kCommon };
+
+// Gives the command flags for settings, and makes it call `run`. Returns the options for its own flags.
 template <typename Options>
-Options& bind_command(CLI::App& command, int& exit_status,
-                      Result<int> (*run)(const Options&, const config::Settings&)) {
+Options& bind_command(CLI::App& command, int& exit_status, Result<int> (*run)(const Options&, const config::Settings&),
+                      Flags flags = Flags::kCommon) {
   const auto state = std::make_shared<std::pair<Options, config::Sources>>();
-  commands::add_settings_flags(command, state->second,
-                               {"config.file", "counters.window", "counters.power-state", "collector.ebpf", "ebpf.hook",
-                                "path.sysfs", "path.procfs", "path.container-logs", "path.kubelet-socket", "path.state",
-                                "path.control-socket", "rocr.path", "log.level"});
+  // A group is listed where its first flag stands, and the command's own flags belong beside --help.
+  command.option_defaults()->group("Settings");
+  if (flags == Flags::kOfServe) {
+    commands::add_settings_flags(command, state->second);
+  } else {
+    commands::add_settings_flags(
+        command, state->second,
+        {"config.file", "counters.window", "counters.power-state", "collector.ebpf", "ebpf.hook", "path.sysfs",
+         "path.procfs", "path.container-logs", "path.kubelet-socket", "path.state", "path.control-socket", "rocr.path",
+         "log.level"});
+  }
+  command.option_defaults()->group("Options");
   command.callback([state, run, &exit_status] {
     const auto& [options, sources] = *state;
     const auto status = config::load(sources).and_then([&](const config::Settings& settings) {
@@ -70,10 +81,19 @@ Result<int> run_stat_as_typed(const StatOptions& parsed, const config::Settings&
   return run_stat(options, settings);
 }
 
+void add_dump(CLI::App& app, int& exit_status) {
+  CLI::App& dump = *app.add_subcommand("dump", "Count for a second, and print one scrape");
+  DumpOptions& options = bind_command(dump, exit_status, run_dump, Flags::kOfServe);
+  dump.add_option("--format", options.format, "The exposition format")
+      ->check(CLI::IsMember({"text", "openmetrics"}))
+      ->type_name("FORMAT")
+      ->capture_default_str();
+  dump.footer("Examples:\n  wavemeter dump\n  wavemeter dump --counters.events memory --format openmetrics");
+}
+
 void add_stat(CLI::App& app, int& exit_status) {
   CLI::App& stat = *app.add_subcommand("stat", "Count events for a command, some processes or whole GPUs");
   StatOptions& options = bind_command(stat, exit_status, run_stat_as_typed);
-  stat.option_defaults()->group("Counting");
   stat.add_option("-e,--event", options.events, "Events or presets, as sq_waves or sq_waves,se=1; may be repeated")
       ->type_name("EVENT")
       ->allow_extra_args(false);
@@ -110,7 +130,6 @@ void add_stat(CLI::App& app, int& exit_status) {
 void add_top(CLI::App& app, int& exit_status) {
   CLI::App& top = *app.add_subcommand("top", "Show GPUs, workloads and processes live");
   TopOptions& options = bind_command(top, exit_status, run_top);
-  top.option_defaults()->group("Display");
   top.add_option("-e,--event", options.event, "The event of the shares and the heat map")
       ->type_name("EVENT")
       ->capture_default_str();
@@ -128,7 +147,6 @@ void add_top(CLI::App& app, int& exit_status) {
 void add_doctor(CLI::App& app, int& exit_status) {
   CLI::App& doctor = *app.add_subcommand("doctor", "Check that this node can be measured, and say how to mend it");
   DoctorOptions& options = bind_command(doctor, exit_status, run_doctor);
-  doctor.option_defaults()->group("Checks");
   doctor.add_flag("--self-test", options.self_test, "Also count a known kernel; it loads each GPU fully for about 5 s");
   doctor.add_option("--gpu", options.gpu, kGpuHelp)->type_name("GPU");
   doctor.add_flag("--json", options.json, "Print JSON");
@@ -138,6 +156,7 @@ void add_doctor(CLI::App& app, int& exit_status) {
 }  // namespace
 
 void add_tool_commands(CLI::App& app, int& exit_status) {
+  add_dump(app, exit_status);
   add_stat(app, exit_status);
   add_top(app, exit_status);
   add_doctor(app, exit_status);

@@ -4,7 +4,8 @@
 
 namespace wavemeter::tools {
 
-// Adds stat, top and doctor. The chosen one runs during parsing and sets `exit_status`. No thread may be running yet.
+// Adds dump, stat, top and doctor. The chosen one runs during parsing and sets `exit_status`. No thread may be running
+// yet.
 void add_tool_commands(CLI::App& app, int& exit_status);
 
 }  // namespace wavemeter::tools

@@ -105,11 +105,10 @@ Result<std::string> connect(Meter& meter, config::Settings settings, const std::
   const auto has_daemon = meter.find_daemon(settings.path);
   if (has_daemon && *has_daemon) return "from the daemon";
   settings.counters.events = {event, "default"};
-  Result<> started = has_daemon ? meter.start_collector(settings, signals) : Failure(has_daemon.error());
-  if (started) return "no daemon";
-  if (has_daemon && started.error().code != EBUSY) return Failure(started.error());
-  settings.collector.counters = false;
-  return meter.start_collector(settings, signals).map([&] { return "without counters: " + started.error().message; });
+  settings.counters.dimensions = kEveryDimension;
+  return meter.start_with_what_is_free(has_daemon, settings, signals).map([](const std::optional<Error>& obstacle) {
+    return obstacle ? "without counters: " + obstacle->message : "no daemon";
+  });
 }
 
 bool awaits_energy(const NodeView& view) {
