@@ -7,13 +7,31 @@ namespace wavemeter::pm4 {
 
 enum class Opcode : uint8_t {
   kNop = 0x10,
+  kDispatchDirect = 0x15,
+  kSetPredication = 0x20,
+  kCondExec = 0x22,
   kPredExec = 0x23,
+  kDrawIndexAuto = 0x2D,
+  kWriteData = 0x37,
+  kWaitRegMem = 0x3C,
   kIndirectBuffer = 0x3F,
   kCopyData = 0x40,
   kEventWrite = 0x46,
+  kReleaseMem = 0x49,
+  kDmaData = 0x50,
   kAcquireMem = 0x58,
+  kSetContextReg = 0x69,
   kSetShReg = 0x76,
   kSetUconfigReg = 0x79,
+  kSetUconfigRegIndex = 0x7A,
+  kSetShRegIndex = 0x9B,
+  kDispatchDirectInterleaved = 0xA7,
+  kSetContextRegPairs = 0xB8,
+  kSetContextRegPairsPacked = 0xB9,
+  kSetShRegPairs = 0xBA,
+  kSetShRegPairsPacked = 0xBB,
+  kSetShRegPairsPackedN = 0xBD,
+  kSetUconfigRegPairs = 0xBE,
 };
 
 constexpr uint32_t packet_header(Opcode opcode, uint32_t body_dwords) {

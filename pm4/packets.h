@@ -15,12 +15,16 @@ struct Packet {
 
   uint32_t header() const { return dwords.front(); }
   uint32_t type() const { return header() >> 30; }
+  bool is_predicated() const { return type() == 3 && (header() & 1U) != 0; }
   bool is_cut_off() const { return dwords.size() < length; }
 };
 
 // A packet's length in dwords, the header included. Only types 2 and 3 exist on these chips, so any other dword is
 // taken alone: its count field would swallow the packets after it.
 size_t packet_length(uint32_t header);
+
+// The packet that starts at `offset`, which must be inside the stream.
+Packet packet_at(std::span<const uint32_t> stream, size_t offset);
 
 // The packets point into `stream` and cover all of it.
 std::vector<Packet> split_packets(std::span<const uint32_t> stream);

@@ -6,6 +6,7 @@
 namespace wavemeter::pm4::reg {
 
 inline constexpr uint32_t kShBase = 0x2C00;
+inline constexpr uint32_t kContextBase = 0xA000;
 inline constexpr uint32_t kUconfigBase = 0xC000;
 
 inline constexpr uint32_t kComputePerfcountEnable = 0x2E0B;

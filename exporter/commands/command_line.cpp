@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "config/options.h"
 #include "exporter/commands/check_config.h"
+#include "exporter/commands/decode.h"
 #include "exporter/commands/encode.h"
 #include "exporter/commands/list.h"
 #include "exporter/commands/offline_commands.h"
@@ -19,7 +20,8 @@ namespace {
 using Form = config::Option::Form;
 using Values = std::vector<std::string>;
 
-const config::Option kConfigFile = {.flag = config::kConfigFileFlag, .label = "FILE", .help = "Configuration file, in YAML"};
+const config::Option kConfigFile = {
+    .flag = config::kConfigFileFlag, .label = "FILE", .help = "Configuration file, in YAML"};
 
 std::string help_of(const config::Option& option) {
   std::string value = option.write ? option.write(config::Settings{}) : "";
@@ -74,7 +76,9 @@ void add_check_config(CLI::App& parent, int& exit_status) {
                         "  wavemeter check-config --counters.events default,memory",
                         check_config, exit_status);
   config::Sources& sources = *command.request;
-  const auto store = [&sources](const std::string& file) { sources.flags[std::string(config::kConfigFileFlag)] = {file}; };
+  const auto store = [&sources](const std::string& file) {
+    sources.flags[std::string(config::kConfigFileFlag)] = {file};
+  };
   add_settings_flags(command.app, sources);
   command.app.add_option_function<std::string>("FILE", store, "The configuration file")
       ->type_name("")
@@ -83,7 +87,8 @@ void add_check_config(CLI::App& parent, int& exit_status) {
 
 void add_list(CLI::App& parent, int& exit_status) {
   const Command command(parent, "list", "List events, presets and this node's GPUs",
-                        "  wavemeter list --target gfx1201\n  wavemeter list --target gfx942 --json mfma", list, exit_status);
+                        "  wavemeter list --target gfx1201\n  wavemeter list --target gfx942 --json mfma", list,
+                        exit_status);
   ListRequest& request = *command.request;
   command.app.add_option("PATTERN", request.patterns, "Only events whose name or block holds this text")->type_name("");
   command.app.add_option("--target", request.target, "all, " + target_choices() + " (default: this node's, else all)")
@@ -106,14 +111,32 @@ void add_encode(CLI::App& parent, int& exit_status) {
   app.add_option("--phase", request.phase, "Which stream")
       ->transform(CLI::IsMember({"start", "read", "stop"}, CLI::ignore_case))
       ->required();
-  app.add_option("--xcc", request.xccs, "XCCs (default, here and below: as on the target's best-known board)")->type_name("N");
+  app.add_option("--xcc", request.xccs, "XCCs (default, here and below: as on the target's best-known board)")
+      ->type_name("N");
   app.add_option("--se", request.shader_engines, "Shader engines, over all XCCs")->type_name("N");
   app.add_option("--sa", request.arrays_per_engine, "Shader arrays in each SE")->type_name("N");
   app.add_option("--cu", request.compute_units, "Compute units, over all XCCs")->type_name("N");
   app.add_option("--wgp-masks", request.wgp_masks, "GFX12: the WGPs that are not fused off, one hex mask for each SA")
       ->type_name("LIST")
       ->delimiter(',');
-  app.add_option("--result-address", request.result_address, "Where READ puts the counts (default: 0x0)")->type_name("HEX");
+  app.add_option("--result-address", request.result_address, "Where READ puts the counts (default: 0x0)")
+      ->type_name("HEX");
+}
+
+void add_decode(CLI::App& parent, int& exit_status) {
+  const Command command(parent, "decode", "Name the packets and registers in a PM4 stream",
+                        "  wavemeter pm4 decode --target gfx1201 stream.hex\n"
+                        "  wavemeter pm4 decode --summary dumpibs.log",
+                        decode, exit_status);
+  DecodeRequest& request = *command.request;
+  CLI::App& app = command.app;
+  app.add_option("FILE", request.file, "Hex, binary, or a log of RADV_DEBUG=dumpibs (default: standard input)")
+      ->type_name("");
+  app.add_flag("--summary", request.summary, "Print only the counts by packet");
+  app.add_option("--target", request.target, "The chip, so that events are named too: " + target_choices())
+      ->type_name("TARGET");
+  app.add_option("--format", request.format, "What FILE holds (default: auto)")
+      ->transform(CLI::IsMember({"auto", "hex", "binary", "radv"}, CLI::ignore_case));
 }
 
 }  // namespace
@@ -139,8 +162,9 @@ void add_offline_commands(CLI::App& app, int& exit_status) {
   add_list(app, exit_status);
   CLI::App& pm4 = *app.add_subcommand("pm4", "Encode and decode PM4 command streams; needs no GPU");
   pm4.require_subcommand(1);
-  pm4.footer("Example:\n  wavemeter pm4 encode --target gfx1201 -e sq_waves --phase start | wavemeter pm4 decode");
+  pm4.footer("Examples:\n  wavemeter pm4 encode --target gfx1201 -e sq_waves --phase start | wavemeter pm4 decode");
   add_encode(pm4, exit_status);
+  add_decode(pm4, exit_status);
 }
 
 }  // namespace wavemeter::commands

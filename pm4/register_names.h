@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "pm4/targets.h"
+
+namespace wavemeter::pm4 {
+
+// Linux's name for the register at a dword address; empty where it has none.
+std::string_view register_name(Generation generation, uint32_t address);
+
+// The text of the generation's file in data/.
+std::string_view register_data(Generation generation);
+
+}  // namespace wavemeter::pm4
