@@ -93,6 +93,9 @@ Result<uint32_t> as_integer(const Node& node, uint32_t least, uint32_t most) {
   if (!value || *value != std::floor(*value)) {
     return node.fail(fmt::format("expected a whole number from {} to {}, but found {}", least, most, describe(node)));
   }
+  if (const std::string_view text = trim(node.text); text.ends_with(".000")) {
+    return node.fail(fmt::format("{0} could mean {1} or {1}000; write it without the point", printable(text), *value));
+  }
   return static_cast<uint32_t>(*value);
 }
 
