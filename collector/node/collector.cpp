@@ -76,9 +76,19 @@ class Collector::Loop {
     return gpu.empty() ? std::string() : find_gpu(sources.devices(), gpu);
   }
 
-  Result<> await_release(Visit& visit, const std::string& gpu) const {
-    if (visit.settle(kReleasePatience, [&] { return sources.has_released(gpu); })) return {};
-    return fail("the sampler has not let go after {} s; the driver may be stuck", to_seconds(kReleasePatience));
+  void flush(Visit& visit) {
+    const TimePoint now = Clock::now();
+    sources.end_windows(now);
+    visit.settle(kFlushPatience, [&] { return sources.has_settled(now); });
+  }
+
+  // After it, the totals hold the last window that was counted.
+  Result<> await_release(Visit& visit, const std::string& gpu) {
+    if (!visit.settle(kReleasePatience, [&] { return sources.has_released(gpu); })) {
+      return fail("the sampler has not let go after {} s; the driver may be stuck", to_seconds(kReleasePatience));
+    }
+    flush(visit);
+    return {};
   }
 
   Sources sources;
@@ -132,9 +142,7 @@ void Collector::wait_until_ready() {
 
 std::shared_ptr<const Snapshot> Collector::flush() {
   Loop::Visit visit(*loop_);
-  const TimePoint now = Clock::now();
-  loop_->sources.end_windows(now);
-  visit.settle(kFlushPatience, [&] { return loop_->sources.has_settled(now); });
+  loop_->flush(visit);
   return loop_->snapshot();
 }
 

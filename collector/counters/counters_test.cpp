@@ -1,0 +1,279 @@
+#include <gmock/gmock.h>
+#include <rapidcheck/gtest.h>
+
+#include <cstring>
+#include <numeric>
+
+#include "collector/counters/device_counter.h"
+#include "collector/counters/helper_program.h"
+#include "collector/counters/holds.h"
+#include "test/support/heap_meter.h"
+#include "test/support/temp_tree.h"
+
+namespace wavemeter::counters {
+namespace {
+
+using namespace std::chrono_literals;
+using protocol::Command;
+using protocol::Reason;
+using protocol::Selects;
+using ::testing::Contains;
+using ::testing::Not;
+using ::testing::StartsWith;
+
+Candidate radeon() {
+  return {.device = {.gpu = "0000:03:00.0",
+                     .target = "gfx1201",
+                     .render_minor = 128,
+                     .compute = ComputeNode{.shader_engines = 4,
+                                            .arrays_per_engine = 2,
+                                            .compute_units = 64,
+                                            .max_clock_mhz = 2400}}};
+}
+
+Candidate instinct() {
+  return {.device = {.gpu = "0000:03:00.0",
+                     .target = "gfx90a",
+                     .render_minor = 128,
+                     .compute = ComputeNode{.shader_engines = 8, .compute_units = 104, .queue_slots = 24}}};
+}
+
+// Plays the sampler for one device whose events fit one pass. Every cell of an event has the same value.
+class Bench {
+ public:
+  Bench(const Candidate& candidate, const std::vector<std::string>& events, const protocol::Reply& opened = {})
+      : counter(candidate, {.events = events}, now) {
+    plan_ = make_recipe(candidate.device, {.events = events}, {.profiler = opened.profiler}).plan;
+    results_.resize(plan_->passes[0].result_bytes);
+    EXPECT_EQ(answer(opened), Command::kOpen);
+    EXPECT_EQ(answer(), Command::kStart);
+  }
+
+  void advance(std::string_view event, uint64_t by) {
+    const PlannedEvent& planned = *std::ranges::find(plan_->passes[0].events, event, [](const PlannedEvent& each) -> std::string_view { return each.event.name; });
+    for (const uint32_t offset : planned.offsets) {
+      uint64_t value = 0;
+      std::memcpy(&value, &results_[offset], sizeof value);
+      value += by;
+      std::memcpy(&results_[offset], &value, planned.narrow ? sizeof(uint32_t) : sizeof value);
+    }
+  }
+
+  std::optional<Command> answer(protocol::Reply reply = {}, bool queues_moved = false) {
+    const auto request = counter.next_request(now, false);
+    if (!request) return std::nullopt;
+    if (request->command == Command::kStart) std::ranges::fill(results_, std::byte{0});
+    reply.submitted = reply.completed = reply.started = now;
+    counter.accept(reply, results_, now);
+    for (WindowQueue& windows = counter.reader().windows(); windows.front() != nullptr; windows.pop()) {
+      counter.totals().add(*windows.front(), queues_moved);
+    }
+    return request->command;
+  }
+
+  void window(Duration length = 100ms, bool queues_moved = false) {
+    now += length;
+    answer({}, queues_moved);
+  }
+
+  EventTotals totals(std::string_view event) const { return *counter.snapshot().find(event); }
+  uint64_t first_cell(std::string_view event) const { return totals(event).counts.values.at(0); }
+  std::string reason() const {
+    std::vector<SourceStatus> statuses;
+    counter.add_statuses(std::nullopt, statuses);
+    return statuses.front().reason;
+  }
+
+  TimePoint now{1h};
+  DeviceCounter counter;
+
+ private:
+  std::shared_ptr<const Plan> plan_;
+  std::vector<std::byte> results_;
+};
+
+RC_GTEST_PROP(Totals, AreTheSumOfTheAdvancesAcrossAnyWraps, (const std::vector<uint32_t>& advances)) {
+  Bench bench(radeon(), {"sq_waves", "grbm_count"});
+  bench.window();
+  for (const uint32_t advance : advances) {
+    bench.advance("sq_waves", advance);
+    bench.advance("grbm_count", advance);
+    bench.window();
+  }
+  const uint64_t sum = std::accumulate(advances.begin(), advances.end(), uint64_t{0});
+  RC_ASSERT(bench.first_cell("sq_waves") == sum);
+  RC_ASSERT(bench.first_cell("grbm_count") == sum);
+}
+
+TEST(Totals, DropALateWindowOnlyForEventsThatMayHaveWrapped) {
+  Bench bench(radeon(), {"sq_waves", "sq_insts_valu"});
+  for (const Duration length : {100ms, 500ms, 100ms}) {
+    bench.advance("sq_waves", 10);
+    bench.advance("sq_insts_valu", 10);
+    bench.window(length);
+  }
+  EXPECT_EQ(bench.first_cell("sq_waves"), 30U);
+  EXPECT_EQ(bench.first_cell("sq_insts_valu"), 20U);
+  EXPECT_EQ(bench.totals("sq_insts_valu").dropped, 1U);
+  EXPECT_EQ(bench.totals("sq_insts_valu").counted, 200ms);
+}
+
+TEST(Totals, TakeNoHeapInSteadyState) {
+  Bench bench(radeon(), {"default"});
+  const auto run = [&] {
+    for (int window = 0; window < 5; ++window) {
+      bench.advance("sq_waves", 10);
+      bench.window();
+    }
+  };
+  run();
+  const uint64_t before = testing::heap_use.allocations;
+  run();
+  EXPECT_EQ(testing::heap_use.allocations, before);
+  EXPECT_EQ(bench.first_cell("sq_waves"), 100U);
+}
+
+TEST(Stuck, NeedsLoadAndEndsWhenTheEventMoves) {
+  Bench bench(radeon(), {"sq_waves", "gl2c_hit", "gl2c_ea_rdreq_32b"});
+  for (int window = 0; window < 20; ++window) bench.window();
+  EXPECT_TRUE(bench.totals("gl2c_hit").published);
+
+  for (int window = 0; window < 2; ++window) {
+    bench.advance("sq_waves", 1);
+    bench.window();
+  }
+  EXPECT_TRUE(bench.totals("gl2c_hit").stuck);
+  EXPECT_FALSE(bench.totals("gl2c_ea_rdreq_32b").published) << "it follows its block";
+
+  bench.advance("gl2c_hit", 1);
+  bench.window();
+  EXPECT_TRUE(bench.totals("gl2c_hit").published);
+  EXPECT_TRUE(bench.totals("gl2c_ea_rdreq_32b").published);
+}
+
+TEST(Stuck, IsSeenFromQueuesAloneWhereNothingCounts) {
+  Bench bench(radeon(), {"sq_waves", "grbm_count"});
+  for (int window = 0; window < 2; ++window) bench.window(100ms, true);
+  EXPECT_TRUE(bench.totals("sq_waves").stuck);
+  EXPECT_TRUE(bench.totals("grbm_count").stuck);
+}
+
+TEST(Stuck, IsNotSaidOfWavesUnderAKernelThatRunsForEver) {
+  Bench bench(radeon(), {"sq_waves", "sq_busy_cycles"});
+  for (int window = 0; window < 100; ++window) {
+    bench.advance("sq_busy_cycles", 1000);
+    bench.window();
+  }
+  EXPECT_FALSE(bench.totals("sq_waves").stuck);
+}
+
+TEST(WithoutTheProfilerIoctl, TaHasNoSeriesUntilItMoves) {
+  Bench bench(instinct(), {"sq_waves", "ta_busy", "gl2c_hit"}, {.profiler = protocol::ProfilerAccess::kNoIoctl});
+  bench.window(1s);
+  EXPECT_EQ(bench.counter.snapshot().find("sq_waves"), nullptr);
+  EXPECT_TRUE(bench.totals("gl2c_hit").published);
+  EXPECT_FALSE(bench.totals("ta_busy").published);
+  bench.advance("ta_busy", 1);
+  bench.window(1s);
+  EXPECT_TRUE(bench.totals("ta_busy").published);
+}
+
+TEST(Resets, LoseOneWindowAndStartTheCountersAgain) {
+  for (const bool cleared : {false, true}) {
+    Bench bench(radeon(), {"grbm_count"});
+    bench.advance("grbm_count", 1000);
+    bench.window();
+    if (!cleared) bench.advance("grbm_count", -uint64_t{600});
+    bench.now += 100ms;
+    bench.answer({.selects = cleared ? Selects::kCleared : Selects::kOurs});
+    EXPECT_EQ(bench.answer(), Command::kStart);
+    bench.advance("grbm_count", 5);
+    bench.window();
+    EXPECT_EQ(bench.first_cell("grbm_count"), 1005U);
+    EXPECT_EQ(bench.counter.snapshot().dropped_windows.at("reset"), 1U);
+  }
+}
+
+TEST(Resets, ThatKeepComingMeanAnotherProfiler) {
+  Bench bench(radeon(), {"grbm_count"});
+  for (int reset = 0; reset < 3; ++reset) {
+    bench.answer();
+    bench.advance("grbm_count", 1000);
+    bench.window();
+    EXPECT_EQ(bench.reason(), "ok");
+    bench.advance("grbm_count", -uint64_t{600});
+    bench.window();
+  }
+  EXPECT_EQ(bench.reason(), "other_profiler");
+  EXPECT_EQ(bench.answer(), Command::kClose) << "with no STOP";
+  bench.now += 9s;
+  EXPECT_EQ(bench.answer(), std::nullopt);
+  bench.now += 1s;
+  EXPECT_EQ(bench.answer(), Command::kOpen);
+}
+
+TEST(Faults, ThatAreFarApartNeverQuarantine) {
+  Troubles troubles;
+  TimePoint now{1h};
+  for (int fault = 0; fault < 10; ++fault, now += 11min) {
+    troubles.record({Reason::kGpuReset}, now);
+    EXPECT_TRUE(troubles.forbids(now + 1s));
+    EXPECT_FALSE(troubles.forbids(now + 2s));
+  }
+}
+
+TEST(Obstacles, KeepEveryPacketFromADevice) {
+  Candidate unknown = radeon();
+  unknown.device.target = "gfx1100";
+  Candidate guest = instinct();
+  guest.virtual_function = true;
+  for (const Candidate& candidate : {unknown, guest}) {
+    DeviceCounter counter(candidate, {}, {});
+    EXPECT_FALSE(counter.next_request(TimePoint(1h), false));
+    std::vector<SourceStatus> statuses;
+    counter.add_statuses(std::nullopt, statuses);
+    EXPECT_EQ(statuses.at(0).reason, candidate.virtual_function ? "virtual_function" : "unsupported_target");
+  }
+}
+
+TEST(Slots, TipOnlyWhereTheTenantsWouldFitAlone) {
+  const SlotLimits limits{.processes = 8, .queues = 24};
+  EXPECT_FALSE(sampler_would_tip(limits, {.kfd_processes = 7, .compute_queues = 22}));
+  EXPECT_TRUE(sampler_would_tip(limits, {.kfd_processes = 8, .compute_queues = 8}));
+  EXPECT_TRUE(sampler_would_tip(limits, {.kfd_processes = 1, .compute_queues = 23}));
+  EXPECT_FALSE(sampler_would_tip(limits, {.kfd_processes = 9, .compute_queues = 23}));
+}
+
+TEST(Slots, FollowTheDriversSettings) {
+  const testing::TempTree sysfs = {{"module/amdgpu/parameters/hws_max_conc_proc", "-1\n"}, {"pci/enforce_isolation", "0 1\n"}};
+  Device device = instinct().device;
+  device.sysfs = sysfs.path("pci");
+  EXPECT_EQ(read_slot_limits(sysfs.root(), device), (SlotLimits{13, 24}));
+  sysfs.write("module/amdgpu/parameters/hws_max_conc_proc", "4\n");
+  EXPECT_EQ(read_slot_limits(sysfs.root(), device).processes, 4U);
+  device.partition = 1;
+  EXPECT_EQ(read_slot_limits(sysfs.root(), device).processes, 1U);
+}
+
+TEST(Holds, ResumeEndsPausesButNotLoans) {
+  Holds holds;
+  const uint64_t loan = holds.lend("a");
+  holds.pause("", TimePoint::max());
+  EXPECT_EQ(holds.on("a"), Reason::kPaused);
+  holds.resume("");
+  EXPECT_EQ(holds.on("a"), Reason::kLent);
+  EXPECT_EQ(holds.on("b"), Reason::kOk);
+  holds.take_back(loan);
+  EXPECT_EQ(holds.on("a"), Reason::kOk);
+}
+
+TEST(RocrEnvironment, ShowsEveryGpuAndPutsRocrFirst) {
+  ::setenv("ROCR_VISIBLE_DEVICES", "0", 1);
+  ::setenv("LD_LIBRARY_PATH", "/other", 1);
+  const std::vector<std::string> variables = rocr_environment("/rocr/lib");
+  EXPECT_THAT(variables, Contains("LD_LIBRARY_PATH=/rocr/lib:/other"));
+  EXPECT_THAT(variables, Not(Contains(StartsWith("ROCR_VISIBLE_DEVICES="))));
+}
+
+}  // namespace
+}  // namespace wavemeter::counters
