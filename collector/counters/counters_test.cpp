@@ -25,10 +25,8 @@ Candidate radeon() {
   return {.device = {.gpu = "0000:03:00.0",
                      .target = "gfx1201",
                      .render_minor = 128,
-                     .compute = ComputeNode{.shader_engines = 4,
-                                            .arrays_per_engine = 2,
-                                            .compute_units = 64,
-                                            .max_clock_mhz = 2400}}};
+                     .compute = ComputeNode{
+                         .shader_engines = 4, .arrays_per_engine = 2, .compute_units = 64, .max_clock_mhz = 2400}}};
 }
 
 Candidate instinct() {
@@ -50,7 +48,8 @@ class Bench {
   }
 
   void advance(std::string_view event, uint64_t by) {
-    const PlannedEvent& planned = *std::ranges::find(plan_->passes[0].events, event, [](const PlannedEvent& each) -> std::string_view { return each.event.name; });
+    const PlannedEvent& planned = *std::ranges::find(
+        plan_->passes[0].events, event, [](const PlannedEvent& each) -> std::string_view { return each.event.name; });
     for (const uint32_t offset : planned.offsets) {
       uint64_t value = 0;
       std::memcpy(&value, &results_[offset], sizeof value);
@@ -245,7 +244,8 @@ TEST(Slots, TipOnlyWhereTheTenantsWouldFitAlone) {
 }
 
 TEST(Slots, FollowTheDriversSettings) {
-  const testing::TempTree sysfs = {{"module/amdgpu/parameters/hws_max_conc_proc", "-1\n"}, {"pci/enforce_isolation", "0 1\n"}};
+  const testing::TempTree sysfs = {{"module/amdgpu/parameters/hws_max_conc_proc", "-1\n"},
+                                   {"pci/enforce_isolation", "0 1\n"}};
   Device device = instinct().device;
   device.sysfs = sysfs.path("pci");
   EXPECT_EQ(read_slot_limits(sysfs.root(), device), (SlotLimits{13, 24}));

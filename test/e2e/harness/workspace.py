@@ -21,7 +21,9 @@ NEWER_BOARDS = ("rx90", "mi300x")
 
 
 def program(name):
-    path = BUILD / "bin" / name
+    # Under a sanitizer only the product is rebuilt: the emulator stands in for a kernel and a GPU.
+    sanitized = os.environ.get("WAVEMETER_SANITIZED") if name == "wavemeter" else None
+    path = Path(sanitized or BUILD).resolve() / "bin" / name
     assert path.exists(), f"{path} is not built"
     return str(path)
 
