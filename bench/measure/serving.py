@@ -43,6 +43,7 @@ class Server:
 class Cost(NamedTuple):
     cpu_ms: float
     peak_mib: float
+    own_mib: float  # the peak without the pages of the program and its libraries
     kilobytes: float
 
 
@@ -83,25 +84,27 @@ def compare(gpus: int, pods: int, encoding: str) -> Comparison:
             raise RuntimeError("the servers do not serve the same series")
         scrapes = max(100_000 // len(metrics), 2)
         rounds = [[server.cpu_ms_per_scrape(encoding, scrapes) for server in servers] for _ in range(ROUNDS)]
-        costs = [
-            Cost(statistics.median(times), memory_mib(server.pid, "VmHWM"), len(body) / 1000)
-            for server, times, body in zip(servers, zip(*rounds), bodies)
-        ]
+        costs = []
+        for server, times, body in zip(servers, zip(*rounds), bodies):
+            peak, code = memory_mib(server.pid, "VmHWM"), memory_mib(server.pid, "RssFile")
+            costs.append(Cost(statistics.median(times), peak, peak - code, len(body) / 1000))
     return Comparison(len(metrics), *costs)
 
 
 def cost_per_scrape() -> Iterator[Table]:
     results = {(node, encoding): compare(*node, encoding) for node in NODES for encoding in CPU_TARGETS}
 
-    cpu = Table("CPU per scrape (ms)", "GPUs, pods", "Series", "Encoding", "Baseline", "wavemeter", "Less by", "Floor")
-    memory = Table("Peak memory (MiB)", "GPUs, pods", "Encoding", "Baseline", "wavemeter", "Less by", "Body (kB)")
+    shared = ["GPUs, pods", "Encoding", "Baseline", "wavemeter", "Less by"]
+    cpu = Table("CPU per scrape (ms)", *shared, "Floor", "Series", "Body (kB)")
+    memory = Table("Peak memory (MiB)", *shared, "Without code pages")
     for ((gpus, pods), encoding), (series, ours, baseline, floor) in results.items():
+        case = [f"{gpus}, {pods}", encoding]
         saving = cpu.at_least(baseline.cpu_ms / ours.cpu_ms, CPU_TARGETS[encoding], "{:.0f}x")
-        times = [f"{baseline.cpu_ms:.0f}", f"{ours.cpu_ms:.2f}", saving, f"{floor.cpu_ms:.2f}"]
-        cpu.add(f"{gpus}, {pods}", f"{series:,}", encoding, *times)
+        sizes = [f"{series:,}", f"{ours.kilobytes:,.0f}"]
+        cpu.add(*case, f"{baseline.cpu_ms:.0f}", f"{ours.cpu_ms:.2f}", saving, f"{floor.cpu_ms:.2f}", *sizes)
         saving = memory.at_least(baseline.peak_mib / ours.peak_mib, 3, "{:.1f}x")
-        sizes = f"{ours.kilobytes:,.0f} (baseline {baseline.kilobytes:,.0f})"
-        memory.add(f"{gpus}, {pods}", encoding, f"{baseline.peak_mib:.0f}", f"{ours.peak_mib:.1f}", saving, sizes)
+        own = f"{baseline.own_mib:.0f} against {ours.own_mib:.1f}"
+        memory.add(*case, f"{baseline.peak_mib:.0f}", f"{ours.peak_mib:.1f}", saving, own)
     yield from (cpu, memory)
 
     growth = Table("Ten times the series", "Encoding", "CPU", "Memory")

@@ -1,5 +1,7 @@
 #include "exporter/catalogue/event_series.h"
 
+#include <cstring>
+
 namespace wavemeter::catalogue {
 namespace {
 
@@ -19,9 +21,15 @@ Labels dimension_labels(const pm4::Location& cell) {
   return labels;
 }
 
+// In one call, where operator== would make one for each cell.
+bool are_equal(std::span<const pm4::Location> left, std::span<const pm4::Location> right) {
+  static_assert(std::has_unique_object_representations_v<pm4::Location>);
+  return left.size() == right.size() && (left.empty() || std::memcmp(left.data(), right.data(), left.size_bytes()) == 0);
+}
+
 const std::vector<Labels>& labels_of(const std::vector<pm4::Location>& cells, std::vector<CellLabels>& known) {
   for (const CellLabels& entry : known) {
-    if (entry.cells == &cells || *entry.cells == cells) return entry.labels;
+    if (are_equal(*entry.cells, cells)) return entry.labels;
   }
   std::vector<Labels>& labels = known.emplace_back(CellLabels{.cells = &cells}).labels;
   labels.reserve(cells.size());
@@ -41,10 +49,7 @@ void EventSeries::write(exposition::Writer& out) const {
   for (const auto& [event, rows] : rows_by_event_) {
     out.begin_event(event);
     for (const auto& [counts, device, owner] : rows) {
-      const std::vector<Labels>& cells = labels_of(counts->layout->cells, known);
-      for (size_t cell = 0; cell < counts->values.size(); ++cell) {
-        out.sample(counts->values[cell], *device, owner != nullptr ? *owner : nobody, cells[cell]);
-      }
+      out.sample_row(counts->values, *device, owner != nullptr ? *owner : nobody, labels_of(counts->layout->cells, known));
     }
   }
 }

@@ -207,6 +207,22 @@ TEST(Gzip, ZlibReadsBackWhatShrinksAndWhatDoesNot) {
   }
 }
 
+TEST(Writer, WritesARowOfValuesAsItWouldEachAlone) {
+  const uint64_t values[] = {0, 1234567890, UINT64_MAX};
+  const Labels own[] = {{}, Labels("se", "1"), Labels("se", "2").add("sa", 3)};
+  for (const Labels& shared : {Labels(), Labels("gpu", "a,")}) {
+    std::string together;
+    std::string alone;
+    Writer row(Format::kText, together);
+    Writer single(Format::kText, alone);
+    for (Writer* out : {&row, &single}) out->begin({"x_total", Type::kCounter, "", "", "X."});
+    row.sample_row(values, shared, {}, own);
+    for (size_t index = 0; index < std::size(values); ++index) single.sample(values[index], shared, own[index]);
+    for (Writer* out : {&row, &single}) out->finish();
+    EXPECT_EQ(together, alone);
+  }
+}
+
 TEST(Writer, PassesOnALongScrapeInPiecesAndALongLineWhole) {
   std::vector<std::string> pieces;
   Writer out(Format::kText, [&](std::string_view piece) { pieces.emplace_back(piece); });

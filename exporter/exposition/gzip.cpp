@@ -14,7 +14,7 @@ struct Gzip::State {
   std::array<uint8_t, size_t{64} * 1024> packed;
 };
 
-Gzip::Gzip(Sink sink) : state_(std::make_unique<State>()), sink_(std::move(sink)) {
+Gzip::Gzip(Sink sink) : state_(std::make_unique_for_overwrite<State>()), sink_(std::move(sink)) {
   isal_zstream& stream = state_->stream;
   isal_deflate_init(&stream);
   stream.level = 1;

@@ -7,6 +7,8 @@
 namespace wavemeter::exposition {
 
 Labels& Labels::add(std::string_view name, std::string_view value) {
+  constexpr size_t kUsualBytes = 64;
+  if (text_.empty()) text_.reserve(kUsualBytes);
   text_.append(name).append("=\"");
   append_escaped(text_, value, /*escape_quotes=*/true);
   text_.append("\",");

@@ -1,5 +1,7 @@
 #include "exporter/exposition/writer.h"
 
+#include <fmt/compile.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -23,7 +25,7 @@ std::string with_event(std::string_view pattern, std::string_view event) {
 
 }  // namespace
 
-Writer::Writer(Format format, Sink sink) : format_(format), sink_(std::move(sink)), piece_(kPieceBytes, '\0') {}
+Writer::Writer(Format format, Sink sink) : format_(format), sink_(std::move(sink)) {}
 
 Writer::Writer(Format format, std::string& out) : Writer(format, [&out](std::string_view piece) { out += piece; }) {
   out.clear();
@@ -70,6 +72,20 @@ void Writer::write(double value, Fragments labels) {
   }
 }
 
+void Writer::sample_row(std::span<const uint64_t> values, const Labels& shared, const Labels& also_shared,
+                     std::span<const Labels> own) {
+  if (header_due_ && !values.empty()) write_header();
+  line_start_.assign(name_).append("{").append(shared.text()).append(also_shared.text());
+  for (size_t index = 0; index < values.size(); ++index) {
+    const std::string_view labels = own[index].text();
+    char* cursor = make_room(line_start_.size() + labels.size() + kLongestValue + sizeof(" \n"));
+    cursor = put(put(cursor, line_start_), labels);
+    if (*--cursor == ',') *cursor++ = '}';  // else there is no label, and the brace goes
+    *cursor++ = ' ';
+    close_line(fmt::format_to(cursor, FMT_COMPILE("{}"), values[index]));
+  }
+}
+
 char* Writer::open_line(Fragments labels) {
   if (header_due_) write_header();
   size_t label_bytes = 0;
@@ -86,7 +102,7 @@ char* Writer::open_line(Fragments labels) {
 
 void Writer::close_line(char* end) {
   *end++ = '\n';
-  used_ = static_cast<size_t>(end - piece_.data());
+  used_ = static_cast<size_t>(end - piece_.get());
   ++samples_;
 }
 
@@ -111,16 +127,15 @@ void Writer::append(Fragments pieces) {
   }
 }
 
-char* Writer::make_room(size_t bytes) {
-  if (piece_.size() - used_ < bytes) {
-    flush();
-    if (piece_.size() < bytes) piece_.resize(bytes);
-  }
-  return piece_.data() + used_;
+void Writer::start_piece(size_t least_bytes) {
+  flush();
+  if (capacity_ >= least_bytes) return;
+  capacity_ = std::max(least_bytes, kPieceBytes);
+  piece_ = std::make_unique_for_overwrite<char[]>(capacity_);
 }
 
 void Writer::flush() {
-  if (used_ > 0) sink_({piece_.data(), std::exchange(used_, 0)});
+  if (used_ > 0) sink_({piece_.get(), std::exchange(used_, 0)});
 }
 
 }  // namespace wavemeter::exposition

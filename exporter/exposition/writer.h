@@ -3,7 +3,9 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -47,6 +49,10 @@ class Writer {
     if (value) sample(*value, labels...);
   }
 
+  // One sample for each value, with the `shared` labels and then its `own`. Most of a scrape is written by this.
+  void sample_row(std::span<const uint64_t> values, const Labels& shared, const Labels& also_shared,
+               std::span<const Labels> own);
+
   void finish();
 
   size_t samples() const { return samples_; }
@@ -65,17 +71,23 @@ class Writer {
   void close_line(char* end);
   void write_header();
   void append(Fragments pieces);
-  char* make_room(size_t bytes);
+  char* make_room(size_t bytes) {
+    if (capacity_ - used_ < bytes) start_piece(bytes);
+    return piece_.get() + used_;
+  }
+  void start_piece(size_t least_bytes);
   void flush();
 
   Format format_;
   Sink sink_;
-  std::string piece_;
-  size_t used_ = 0;  // of piece_
+  std::unique_ptr<char[]> piece_;
+  size_t capacity_ = 0;
+  size_t used_ = 0;
   size_t samples_ = 0;
   Family family_;
   std::string name_;
   std::string event_;
+  std::string line_start_;
   bool header_due_ = false;
 };
 
