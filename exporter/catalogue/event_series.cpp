@@ -24,7 +24,8 @@ Labels dimension_labels(const pm4::Location& cell) {
 // In one call, where operator== would make one for each cell.
 bool are_equal(std::span<const pm4::Location> left, std::span<const pm4::Location> right) {
   static_assert(std::has_unique_object_representations_v<pm4::Location>);
-  return left.size() == right.size() && (left.empty() || std::memcmp(left.data(), right.data(), left.size_bytes()) == 0);
+  return left.size() == right.size() &&
+         (left.empty() || std::memcmp(left.data(), right.data(), left.size_bytes()) == 0);
 }
 
 const std::vector<Labels>& labels_of(const std::vector<pm4::Location>& cells, std::vector<CellLabels>& known) {
@@ -49,7 +50,8 @@ void EventSeries::write(exposition::Writer& out) const {
   for (const auto& [event, rows] : rows_by_event_) {
     out.begin_event(event);
     for (const auto& [counts, device, owner] : rows) {
-      out.sample_row(counts->values, *device, owner != nullptr ? *owner : nobody, labels_of(counts->layout->cells, known));
+      out.sample_row(counts->values, *device, owner != nullptr ? *owner : nobody,
+                     labels_of(counts->layout->cells, known));
     }
   }
 }

@@ -73,7 +73,7 @@ void Writer::write(double value, Fragments labels) {
 }
 
 void Writer::sample_row(std::span<const uint64_t> values, const Labels& shared, const Labels& also_shared,
-                     std::span<const Labels> own) {
+                        std::span<const Labels> own) {
   if (header_due_ && !values.empty()) write_header();
   line_start_.assign(name_).append("{").append(shared.text()).append(also_shared.text());
   for (size_t index = 0; index < values.size(); ++index) {

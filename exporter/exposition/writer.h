@@ -51,7 +51,7 @@ class Writer {
 
   // One sample for each value, with the `shared` labels and then its `own`. Most of a scrape is written by this.
   void sample_row(std::span<const uint64_t> values, const Labels& shared, const Labels& also_shared,
-               std::span<const Labels> own);
+                  std::span<const Labels> own);
 
   void finish();
 
