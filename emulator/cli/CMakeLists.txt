@@ -1,0 +1,5 @@
+wavemeter_library(emu_cli PUBLIC wavemeter::emu_node wavemeter::emu_tenant)
+target_compile_definitions(wavemeter_emu_cli PRIVATE EMU_LIBRARY_DIR="${WAVEMETER_EMU_LIBRARY_DIR}")
+wavemeter_program(wavemeter-emu wavemeter::emu_cli)
+add_dependencies(wavemeter-emu wavemeter-emu-preload)
+install(TARGETS wavemeter-emu COMPONENT emulator)

@@ -1,0 +1,1 @@
+wavemeter_library(emu_gpu PUBLIC fmt::fmt)

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <bitset>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "emulator/gpu/engine.h"
+
+namespace emu {
+
+// What a reader of one event should have added up.
+struct EventTruth {
+  const Block* block = nullptr;
+  std::string_view name;
+  std::vector<uint64_t> cells;
+  Nanos time = 0;
+};
+
+struct Submissions {
+  uint64_t starts = 0, reads = 0, stops = 0, dwords = 0;
+};
+
+// The registers of one device. Callers advance the engine first. Bad accesses throw a Violation.
+class Counters {
+ public:
+  Counters(const Board& board, uint32_t xccs, Engine& engine);
+  Counters(const Counters&) = delete;
+  Counters& operator=(const Counters&) = delete;
+
+  void write(uint32_t xcc_mask, uint32_t address, uint32_t value);
+  uint32_t read(uint32_t xcc, uint32_t address) const;
+  // Points every XCC's GRBM_GFX_INDEX at all units again; returns whether it already did.
+  bool restore_broadcast();
+
+  void set_stuck(std::bitset<kBlockKinds> blocks);
+  void lose_state();  // as in a GPU reset
+  void take_over();   // as another profiler's START
+  void stop();
+
+  std::map<EventId, EventTruth> truth() const;
+  const Block* block(BlockKind kind) const;
+  bool counting() const { return counting_; }
+
+  Submissions submissions;
+
+ private:
+  enum class Part { kSelect, kLow, kHigh };
+  struct Register {
+    size_t block, slot;
+    Part part;
+  };
+  struct Counted {
+    Meter meter;
+    uint64_t sampled = 0;  // what the registers show
+    uint64_t seen = 0;     // the total at the last READ
+    bool asked_for = false;
+  };
+  struct Select {
+    uint32_t value = 0;
+    bool ever_written = false;
+    const Counted* counted = nullptr;
+  };
+
+  const Register& register_at(uint32_t address) const;
+  void write_select(uint32_t xcc, const Register& target, uint32_t value);
+  void write_control(uint32_t value);
+  void reset();
+  void start();
+  void sample(bool is_read);
+  void add_seen(std::map<EventId, EventTruth>& truth) const;
+
+  const Board& board_;
+  Engine& engine_;
+  std::vector<Block> blocks_;
+  std::unordered_map<uint32_t, Register> registers_;
+  std::vector<std::vector<std::vector<Select>>> selects_;  // by block, slot and cell
+  std::vector<uint32_t> index_;                            // by XCC
+  std::map<EventId, Counted> counted_;
+  std::set<EventId> selected_since_start_;
+  std::map<EventId, EventTruth> earlier_truth_;
+  std::bitset<kBlockKinds> stuck_;
+  bool counting_ = false;
+  Nanos started_ = 0;
+  Nanos last_read_ = 0;
+};
+
+}  // namespace emu

@@ -1,0 +1,108 @@
+#include "emulator/node/packets.h"
+
+#include <algorithm>
+
+#include "emulator/gpu/interpreter.h"
+#include "emulator/gpu/violation.h"
+#include "emulator/node/sysfs.h"
+
+namespace emu {
+namespace {
+
+constexpr Nanos kShortestKernel = 100 * kMicrosecond;
+constexpr Nanos kLongestKernel = 86'400 * kSecond;
+constexpr uint64_t kKernelDescriptorBytes = 64;
+
+wire::Message stop(Queue& queue, wire::Outcome outcome) {
+  queue.stopped = true;
+  return {.code = outcome};
+}
+
+// Runs `action` on a queue that still works, as the referee.
+wire::Message on_queue(Node& node, Process& process, uint32_t id, const std::function<wire::Message(Queue&)>& action) {
+  const auto found = process.queues.find(id);
+  if (found == process.queues.end() || found->second.stopped) return {.code = wire::kStopped};
+  Queue& queue = found->second;
+  try {
+    return action(queue);
+  } catch (const Violation& violation) {
+    const Device& device = *queue.device;
+    node.report_violation(
+        fmt::format("{} (pid {}) on {} {}{}: {}", process.comm, process.pid, device.board().name, device.card.address(),
+                    device.partition ? fmt::format(" partition {}", *device.partition) : "", violation.what()));
+    return stop(queue,
+                dynamic_cast<const MemoryViolation*>(&violation) != nullptr ? wire::kMemoryFault : wire::kQueueError);
+  }
+}
+
+void start_clock_if_all_count(Node& node) {
+  if (node.time_zero || node.scenario.clock != ClockStart::kCounting) return;
+  const auto waited_for = [](const auto& device) {
+    return device->card.present && device->counters.submissions.starts == 0;
+  };
+  if (std::ranges::none_of(node.devices(), waited_for)) node.start_clock();
+}
+
+std::vector<wire::Store> execute(Node& node, const Process& process, Device& device, std::span<const uint32_t> dwords) {
+  Counters& counters = device.counters;
+  device.engine.advance(now());
+  if (node.scenario.stuck_counters.any()) {
+    const bool stable = performance_level(node, device.card).starts_with("profile_");
+    counters.set_stuck(stable ? std::bitset<kBlockKinds>() : node.scenario.stuck_counters);
+  }
+  if (device.has(Fault::kProfiler) && !std::exchange(device.foreign_counters, true)) counters.take_over();
+  const uint64_t starts = counters.submissions.starts;
+  auto stores = run_pm4({device.board(), device.xccs, device.gpu_id, counters, process.memory}, dwords);
+  if (counters.submissions.starts != starts) device.foreign_counters = false;
+  start_clock_if_all_count(node);
+  return stores;
+}
+
+wire::Span launch(const Node& node, Process& process, const Queue& queue, const wire::Kernel& kernel) {
+  Device& device = *queue.device;
+  process.memory.check(device.gpu_id, kernel.code, kKernelDescriptorBytes, Access::kExecute, "the kernel");
+  if (kernel.arguments != 0)
+    process.memory.check(device.gpu_id, kernel.arguments, 1, Access::kRead, "the kernel's argument block");
+  ++process.dispatches;
+  if (kernel.duration > 0) return device.engine.submit(queue.work, kernel.duration, 0);
+  const uint32_t wave_size = device.board().wave_size();
+  const uint64_t waves = kernel.work_groups * ((kernel.group_size + wave_size - 1) / wave_size);
+  const uint64_t timed_waves = std::min<uint64_t>(waves, kLongestKernel / node.scenario.wave_time);
+  process.waves += waves;
+  return device.engine.submit(
+      queue.work, std::max(kShortestKernel, static_cast<Nanos>(timed_waves) * node.scenario.wave_time), waves);
+}
+
+}  // namespace
+
+wire::Message run_commands(Node& node, Process& process, std::string_view request) {
+  const auto commands = wire::take<wire::Commands>(request);
+  return on_queue(node, process, commands.queue_id, [&](Queue& queue) {
+    Device& device = *queue.device;
+    if (device.has(Fault::kHang)) return wire::Message{.code = wire::kPending};
+    if (device.has(Fault::kQueueError)) return stop(queue, wire::kQueueError);
+    if (device.has(Fault::kMemory)) return stop(queue, wire::kMemoryFault);
+    const uint64_t bytes = commands.dwords * sizeof(uint32_t);
+    process.memory.check(device.gpu_id, commands.address, bytes, Access::kExecute, "the command buffer");
+    if (request.size() != bytes)
+      reject<MemoryViolation>("the command buffer at {:#x} has no memory behind it", commands.address);
+    return wire::message(wire::kDone, execute(node, process, device, wire::array_of<uint32_t>(request)));
+  });
+}
+
+wire::Message run_kernels(Node& node, Process& process, std::string_view request) {
+  return on_queue(node, process, wire::take<uint32_t>(request), [&](Queue& queue) {
+    queue.device->engine.advance(now());
+    std::vector<wire::Span> spans;
+    for (const wire::Kernel& kernel : wire::array_of<wire::Kernel>(request))
+      spans.push_back(launch(node, process, queue, kernel));
+    return wire::message(wire::kDone, spans);
+  });
+}
+
+wire::Message reject_packet(Node& node, Process& process, std::string_view request) {
+  return on_queue(node, process, wire::take<uint32_t>(request),
+                  [&](Queue&) -> wire::Message { reject("malformed AQL packet: {}", request); });
+}
+
+}  // namespace emu

@@ -1,0 +1,129 @@
+#include "emulator/node/readings.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "emulator/wire/connection.h"
+
+namespace emu {
+namespace {
+
+constexpr double kJoulesPerUnit = 0x1p-16;
+constexpr uint32_t kPcieLanes = 16;
+constexpr uint32_t kSocMhz = 1090;
+
+uint32_t rounded(double value) { return static_cast<uint32_t>(std::lround(value)); }
+
+// Fills a gpu_metrics struct field by field, with C's alignment. What is skipped is all-ones, as in the driver.
+class Table {
+ public:
+  explicit Table(uint8_t content_revision) { put<uint16_t>({0}).put<uint8_t>({1, content_revision}); }
+
+  template <typename T>
+  Table& put(std::initializer_list<uint64_t> values) {
+    skip<T>(0);
+    for (const uint64_t value : values) bytes_ += wire::bytes_of(static_cast<T>(value));
+    return *this;
+  }
+
+  template <typename T>
+  Table& skip(size_t count) {
+    bytes_.resize((bytes_.size() + sizeof(T) - 1) / sizeof(T) * sizeof(T) + count * sizeof(T), '\xFF');
+    return *this;
+  }
+
+  std::string finish() {
+    skip<uint64_t>(0);
+    return bytes_.replace(0, 2, wire::bytes_of(static_cast<uint16_t>(bytes_.size())));
+  }
+
+ private:
+  std::string bytes_;
+};
+
+using u8 = uint8_t;
+using u16 = uint16_t;
+using u32 = uint32_t;
+using u64 = uint64_t;
+constexpr u64 kAbsent = ~u64{0};
+
+u64 energy_of(const Board& board, const Readings& readings) {
+  if (board.gfx12() || board.target == kGfx906) return kAbsent;
+  const auto units = static_cast<u64>(readings.joules / kJoulesPerUnit);
+  return board.target == kGfx908 ? static_cast<u32>(units) : units;
+}
+
+void put_conditions(Table& table, const Readings& r) {
+  table.put<u16>({r.edge_celsius, r.junction_celsius, r.memory_celsius});
+  table.put<u16>({r.edge_celsius + 2, r.edge_celsius - 1, r.edge_celsius + 1});  // the regulators
+  table.put<u16>({r.busy_percent, r.memory_busy_percent, 0, rounded(r.watts)});
+}
+
+void put_clocks_and_fan(Table& table, const Board& board, const Readings& r) {
+  for (int average_then_current = 0; average_then_current < 2; ++average_then_current) {
+    table.put<u16>({r.clock_mhz, kSocMhz, r.memory_mhz}).skip<u16>(4);  // no video clocks
+  }
+  table.put<u32>({0}).put<u16>({board.radeon() ? r.fan_rpm : kAbsent});  // no throttling
+}
+
+std::string revision_1_0(const Board& board, const Readings& r) {
+  Table table(0);
+  put_conditions(table.put<u64>({static_cast<u64>(now())}), r);
+  put_clocks_and_fan(table.put<u32>({energy_of(board, r)}), board, r);
+  return table.put<u8>({kPcieLanes, pcie_speed(board)}).finish();
+}
+
+std::string revision_1_3(const Board& board, const Readings& r) {
+  Table table(3);
+  put_conditions(table, r);
+  put_clocks_and_fan(table.put<u64>({energy_of(board, r), static_cast<u64>(now())}), board, r);
+  table.put<u16>({kPcieLanes, pcie_speed(board)}).skip<u16>(1).skip<u32>(2);  // padding, accumulated activity
+  for (u32 stack = 0; stack < 4; ++stack)
+    table.put<u16>({board.target == kGfx90a ? r.memory_celsius - stack : kAbsent});
+  table.skip<u64>(1).put<u16>({kAbsent, r.millivolts, kAbsent});  // firmware's time; SoC, core and memory voltage
+  return table.put<u64>({0}).finish();                            // no throttling
+}
+
+std::string revision_1_5(const Board& board, const Readings& r) {
+  Table table(5);
+  table.put<u16>({r.junction_celsius, r.memory_celsius, r.edge_celsius, rounded(r.watts)});
+  table.put<u16>({r.busy_percent, r.memory_busy_percent, 0, 0, 0, 0}).skip<u16>(32);  // video and JPEG engines
+  table.put<u64>({energy_of(board, r), static_cast<u64>(now())}).put<u32>({0, 0});    // no throttling, no locked clock
+  table.put<u16>({kPcieLanes, pcie_speed(board), 16, 32});                            // then XGMI's width and speed
+  table.skip<u32>(2).skip<u64>(2);                                                    // accumulated activity, bandwidth
+  table.put<u64>({0, 0, 0}).put<u32>({0, 0});                                         // PCIe's errors
+  for (int link = 0; link < 8; ++link) table.put<u64>({0, 0});                        // XGMI traffic
+  table.put<u64>({static_cast<u64>(now()) / 10});
+  for (int xcc = 0; xcc < 8; ++xcc) table.put<u16>({r.clock_mhz});
+  table.put<u16>({kSocMhz, kSocMhz, kSocMhz, kSocMhz}).skip<u16>(8);  // no video clocks
+  return table.put<u16>({r.memory_mhz}).finish();
+}
+
+}  // namespace
+
+// The shader clock never drops, so that cycles counted can be held against it.
+Readings take_readings(Card& card) {
+  const Board& board = card.board;
+  const Card::Load second = card.mean_over(kSecond);
+  const double heat = std::clamp(second.watts / board.cap_watts, 0.0, 1.0);
+  const double noise = card.power_noise * std::normal_distribution()(card.random);
+  const double watts = board.target == kGfx942 ? card.mean_over(kMillisecond).watts : second.watts;
+  return {.watts = std::max(watts + noise, 1.0),
+          .joules = card.joules() - card.joules_at_reset,
+          .busy_percent = rounded(100 * second.busy),
+          .memory_busy_percent = rounded(45 * second.busy),
+          .edge_celsius = rounded(33 + 40 * heat),
+          .junction_celsius = rounded(36 + 58 * heat),
+          .memory_celsius = rounded(40 + 36 * heat),
+          .clock_mhz = board.clock_mhz,
+          .memory_mhz = board.memory_mhz,
+          .millivolts = rounded(750 + 250 * second.busy),
+          .fan_rpm = rounded(700 + 1800 * heat)};
+}
+
+std::string gpu_metrics(const Board& board, const Readings& readings) {
+  if (board.metrics == MetricsRevision::k1_0) return revision_1_0(board, readings);
+  return board.metrics == MetricsRevision::k1_3 ? revision_1_3(board, readings) : revision_1_5(board, readings);
+}
+
+}  // namespace emu

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+
+#include "emulator/node/hardware.h"
+
+namespace emu {
+
+// What a board's firmware reports at this moment.
+struct Readings {
+  double watts;
+  double joules;  // since the last reset
+  uint32_t busy_percent;
+  uint32_t memory_busy_percent;
+  uint32_t edge_celsius;
+  uint32_t junction_celsius;
+  uint32_t memory_celsius;
+  uint32_t clock_mhz;
+  uint32_t memory_mhz;
+  uint32_t millivolts;
+  uint32_t fan_rpm;
+};
+
+Readings take_readings(Card& card);
+
+// The content of the board's gpu_metrics file.
+std::string gpu_metrics(const Board& board, const Readings& readings);
+
+// In tenths of GT/s.
+inline uint32_t pcie_speed(const Board& board) {
+  if (board.target == kGfx900) return 80;
+  return board.target >= kGfx942 ? 320 : 160;
+}
+
+}  // namespace emu

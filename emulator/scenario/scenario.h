@@ -1,0 +1,67 @@
+#pragma once
+
+#include <bitset>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emulator/gpu/events.h"
+#include "emulator/wire/messages.h"
+
+// What a node is like and who works on it; docs/emulator.md describes the keys.
+namespace emu {
+
+// A number for an event, which is given by name or as BLOCK:ID.
+struct EventValue {
+  std::optional<EventId> on(const Board& board) const { return named != nullptr ? named->on(board) : by_id; }
+
+  std::string name;
+  const NamedEvent* named = nullptr;
+  EventId by_id{};
+  double value = 0;
+};
+
+// kUnnamed stays in the cgroup that it has.
+enum class TenantKind { kUnnamed, kPod, kProcess, kService, kSlurm, kDocker };
+
+struct TenantSpec {
+  TenantKind kind = TenantKind::kUnnamed;
+  std::string name;
+  std::string container = "main";
+  std::vector<uint32_t> gpus = {0};
+  bool all_gpus = false;
+  std::optional<uint32_t> partition;
+  wire::TenantPlan plan;
+  std::vector<EventValue> rates;
+  std::optional<double> watts;
+  Nanos log_delay = 0;
+};
+
+enum class ClockStart { kCommand, kCounting, kManual };
+enum class ProfilerAbi { kDkms, kMainline, kNone };
+
+struct Scenario {
+  bool read_index_at_launch = false;
+  ClockStart clock = ClockStart::kCommand;
+  ProfilerAbi profiler_ioctl = ProfilerAbi::kDkms;
+  std::bitset<kBlockKinds> stuck_counters;
+  bool topology_refused = false;
+  std::optional<uint32_t> queue_slots;
+  std::optional<uint32_t> process_slots;
+  std::optional<Nanos> suspend_delay;
+  std::optional<double> idle_watts;
+  std::optional<double> power_noise;
+  std::vector<EventValue> joules_per_event;
+  Nanos wave_time = 2 * kMicrosecond;
+  std::vector<uint32_t> absent;
+  std::vector<TenantSpec> tenants;
+};
+
+// These throw a std::runtime_error that gives the line and the cause.
+Scenario parse_scenario(const std::string& yaml);
+// One entry of `tenants`, with its copies.
+std::vector<TenantSpec> parse_tenant(const std::string& yaml);
+
+Scenario default_scenario(size_t gpus);
+
+}  // namespace emu

@@ -1,0 +1,2 @@
+wavemeter_library(emu_wire)
+set_target_properties(wavemeter_emu_wire PROPERTIES POSITION_INDEPENDENT_CODE ON)
