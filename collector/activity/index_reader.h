@@ -6,7 +6,7 @@
 #include "collector/activity/bpf/records.h"
 #include "collector/activity/bpf_support.h"
 
-struct wm_indices;
+struct bpf_program;
 
 namespace wavemeter::activity {
 
@@ -23,10 +23,13 @@ class IndexReader {
   void forget(int32_t local_pid) { links_.erase(local_pid); }
 
  private:
-  static Result<std::unique_ptr<IndexReader>> load_program(bool batched);
+  template <typename Skeleton>
+  static Result<std::unique_ptr<IndexReader>> load_program();
   Result<> run(int32_t local_pid, std::span<IndexRead> reads);
 
-  Owned<wm_indices> skeleton_{nullptr, nullptr};
+  Owned<void> skeleton_{nullptr, nullptr};
+  bpf_program* program_ = nullptr;
+  IndexBatch* batch_ = nullptr;  // shared with the program
   bool batched_ = false;
   std::map<int32_t, Link> links_;  // by the pid that each is bound to
 };

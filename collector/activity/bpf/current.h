@@ -11,8 +11,7 @@ enum {
   kMinorBits = 20,  // of the kernel's own dev_t
   kFileTypeMask = 0170000,
   kCharacterDevice = 0020000,
-  kMaxPidLevels = 8,
-  kMaxControllers = 16,
+  kMaxPidLevels = 33,
   kMaxCgroupLevels = 16,
   kMaxCgroupName = 160,
 };
@@ -30,44 +29,46 @@ static __always_inline __u32 device_of(struct task_struct* task, __u32 fd) {
   return (BPF_CORE_READ(inode, i_mode) & kFileTypeMask) == kCharacterDevice ? BPF_CORE_READ(inode, i_rdev) : 0;
 }
 
-static __always_inline int pid_for_loader(struct task_struct* leader) {
-  struct pid* pid = BPF_CORE_READ(leader, thread_pid);
-  const unsigned int deepest = BPF_CORE_READ(pid, level);
-  void* numbers = (void*)pid + bpf_core_field_offset(pid->numbers);
-  for (unsigned int level = 0; level < kMaxPidLevels && level <= deepest; ++level) {
-    struct upid* number = numbers + level * bpf_core_type_size(struct upid);
-    if (BPF_CORE_READ(number, ns, ns.inum) == loader_pid_namespace) return BPF_CORE_READ(number, nr);
-  }
-  return 0;
+// The loops here are callbacks: Linux 6.1 would verify every combination of plain loops' rounds, which takes minutes.
+struct Walk {
+  struct ProcessRecord* out;
+  struct pid* pid;
+  struct css_set* cgroups;
+  struct cgroup* cgroup;
+};
+
+static long find_pid_for_loader(__u32 level, struct Walk* walk) {
+  struct pid* pid = walk->pid;
+  if (level > BPF_CORE_READ(pid, level)) return 1;
+  struct upid* number = (void*)pid + bpf_core_field_offset(pid->numbers) + level * bpf_core_type_size(struct upid);
+  if (BPF_CORE_READ(number, ns, ns.inum) != loader_pid_namespace) return 0;
+  walk->out->local_pid = BPF_CORE_READ(number, nr);
+  return 1;
 }
 
 // Under cgroup v1 a task has a cgroup in each hierarchy. The deepest one says the most: Slurm, for one, leaves
 // systemd's hierarchy alone.
-static __always_inline struct cgroup* deepest_cgroup(struct task_struct* task) {
-  struct css_set* set = BPF_CORE_READ(task, cgroups);
-  struct cgroup* deepest = BPF_CORE_READ(set, dfl_cgrp);
-  void** states = (void*)set + bpf_core_field_offset(set->subsys);
-  const __u32 controllers = bpf_core_field_size(set->subsys) / sizeof(void*);
-  for (__u32 i = 0; i < kMaxControllers && i < controllers; ++i) {
-    struct cgroup_subsys_state* state = NULL;
-    bpf_probe_read_kernel(&state, sizeof(state), states + i);
-    struct cgroup* cgroup = BPF_CORE_READ(state, cgroup);
-    if (BPF_CORE_READ(cgroup, level) > BPF_CORE_READ(deepest, level)) deepest = cgroup;
-  }
-  return deepest;
+static long find_deepest_cgroup(__u32 controller, struct Walk* walk) {
+  struct css_set* set = walk->cgroups;
+  struct cgroup_subsys_state* state = NULL;
+  bpf_probe_read_kernel(&state, sizeof(state), (void**)((void*)set + bpf_core_field_offset(set->subsys)) + controller);
+  struct cgroup* candidate = BPF_CORE_READ(state, cgroup);
+  struct cgroup* deepest = walk->cgroup;
+  if (BPF_CORE_READ(candidate, level) > BPF_CORE_READ(deepest, level)) walk->cgroup = candidate;
+  return 0;
 }
 
-static __always_inline void describe_cgroup(struct cgroup* cgroup, struct ProcessRecord* out) {
-  out->cgroup_size = 0;
-  for (int i = 0; i < kMaxCgroupLevels && BPF_CORE_READ(cgroup, level) > 0; ++i) {
-    // Read back from the record, so that the verifier need not follow every sum of lengths.
-    const __u64 used = *(volatile __u32*)&out->cgroup_size;
-    if (used > kCgroupBytes - kMaxCgroupName) return;
-    const long size = bpf_probe_read_kernel_str(out->cgroup + used, kMaxCgroupName, BPF_CORE_READ(cgroup, kn, name));
-    if (size <= 0) return;
-    out->cgroup_size = used + size;
-    cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
-  }
+static long add_cgroup_name(__u32 round, struct Walk* walk) {
+  struct ProcessRecord* out = walk->out;
+  struct cgroup* cgroup = walk->cgroup;
+  __u64 used = out->cgroup_size;
+  barrier_var(used);
+  if (used > kCgroupBytes - kMaxCgroupName || BPF_CORE_READ(cgroup, level) <= 0) return 1;
+  const long size = bpf_probe_read_kernel_str(out->cgroup + used, kMaxCgroupName, BPF_CORE_READ(cgroup, kn, name));
+  if (size <= 0) return 1;
+  out->cgroup_size = used + size;
+  walk->cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
+  return 0;
 }
 
 static __always_inline void describe_process(struct task_struct* task, struct ProcessRecord* out) {
@@ -75,7 +76,12 @@ static __always_inline void describe_process(struct task_struct* task, struct Pr
   out->start_ns = BPF_CORE_READ(leader, start_boottime);
   out->exec_id = BPF_CORE_READ(leader, self_exec_id);
   out->pid = BPF_CORE_READ(leader, tgid);
-  out->local_pid = pid_for_loader(leader);
+  out->local_pid = 0;
+  out->cgroup_size = 0;
   BPF_CORE_READ_STR_INTO(&out->comm, leader, comm);
-  describe_cgroup(deepest_cgroup(task), out);
+  struct css_set* set = BPF_CORE_READ(task, cgroups);
+  struct Walk walk = {out, BPF_CORE_READ(leader, thread_pid), set, BPF_CORE_READ(set, dfl_cgrp)};
+  bpf_loop(kMaxPidLevels, find_pid_for_loader, &walk, 0);
+  bpf_loop(bpf_core_field_size(set->subsys) / sizeof(void*), find_deepest_cgroup, &walk, 0);
+  bpf_loop(kMaxCgroupLevels, add_cgroup_name, &walk, 0);
 }

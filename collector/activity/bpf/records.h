@@ -66,6 +66,11 @@ struct IndexRead {
   __u32 outcome;
 };
 
+struct IndexBatch {
+  __u32 count;
+  struct IndexRead reads[kReadsPerRun];
+};
+
 enum JobEventKind { kJobQueued, kJobRun, kJobDone, kJobSubmitter };
 
 struct JobEvent {
