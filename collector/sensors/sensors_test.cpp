@@ -401,15 +401,16 @@ TEST(SocketReader, ASuspendedGpuShowsOnlyWhatCanBeReadWithoutWakingIt) {
 }
 
 TEST(SocketReader, AnIdleGpuThatCanSleepIsLeftAloneForLongerThanItNeeds) {
-  const auto pause = [](const char* control, bool in_use) {
+  const auto pause = [](const char* control, bool in_use, const char* busy = "25\n") {
     Board board({{"power/runtime_status", "active\n"},
                  {"power/control", control},
                  {"power/autosuspend_delay_ms", "20000\n"},
-                 {"gpu_busy_percent", "0\n"}});
+                 {"gpu_busy_percent", busy}});
     return pause_after(board.read(), in_use);
   };
   EXPECT_GT(pause("auto\n", false), 20s);
   EXPECT_EQ(pause("auto\n", true), 1s);
+  EXPECT_EQ(pause("auto\n", false, "99\n"), 1s);
   EXPECT_EQ(pause("on\n", false), 1s);
 }
 

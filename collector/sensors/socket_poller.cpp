@@ -17,12 +17,15 @@ constexpr Duration kSleepMargin = 5s;
 constexpr Duration kBlockedAfter = 3s;
 // The last second of a tenant's work shows in the readings that follow it.
 constexpr int kReadsAfterUse = 3;
+constexpr double kSurelyBusy = 0.5;
 constexpr size_t kMostUndrained = 64;
 
 }  // namespace
 
 Duration pause_after(const SocketReport& report, bool in_use) {
-  if (!in_use && report.time_to_sleep) return *report.time_to_sleep + kSleepMargin;
+  // Tenants cannot be seen from every container, but a GPU this busy will not fall asleep anyway.
+  const bool busy = in_use || report.reading.busy >= kSurelyBusy;
+  if (!busy && report.time_to_sleep) return *report.time_to_sleep + kSleepMargin;
   return report.reading.averaged ? kPeriod : kInstantPeriod;
 }
 
