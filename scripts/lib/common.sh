@@ -17,3 +17,6 @@ PYTHON=/usr/bin/python3
 PINNED_ROCR=$WAVEMETER_CACHE/rocr-6.3.3
 # Lets a copy of the checkout, such as the image's, reuse what has been compiled.
 export CCACHE_BASEDIR=$WAVEMETER_ROOT PYTHON PINNED_ROCR
+# ccache compares the locale too.
+export LANG=C.UTF-8
+unset LC_ALL LC_CTYPE LC_MESSAGES
