@@ -1,6 +1,7 @@
 #include "emulator/cli/state_dir.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "emulator/node/identity.h"
 
@@ -13,8 +14,10 @@ namespace fs = std::filesystem;
 constexpr std::array kOwnEntries = {wire::kSysfsFolder, wire::kDriFolder, wire::kCgroupFolder,
                                     kLogFolder,         FileTree::kAttic, wire::kSocketName};
 
+// Memory comes first: a disk that discards freed blocks takes seconds to delete a node's many small files.
 fs::path temporary_directory() {
-  std::string path = fs::temp_directory_path() / "wavemeter-emu-XXXXXX";
+  const bool in_memory = getenv("TMPDIR") == nullptr && access("/dev/shm", W_OK) == 0;
+  std::string path = (in_memory ? "/dev/shm" : fs::temp_directory_path()) / "wavemeter-emu-XXXXXX";
   if (mkdtemp(path.data()) == nullptr) throw std::system_error(errno, std::generic_category(), path);
   return path;
 }

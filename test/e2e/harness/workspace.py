@@ -36,11 +36,19 @@ def shared(name):
     return path
 
 
+def scratch_parent():
+    """Memory, where it has room: a disk that discards freed blocks takes seconds to delete an emulated sysfs."""
+    if "TMPDIR" in os.environ or not os.access("/dev/shm", os.W_OK):
+        return None
+    memory = os.statvfs("/dev/shm")
+    return "/dev/shm" if memory.f_bavail * memory.f_frsize > 2**30 and not memory.f_flag & os.ST_NOEXEC else None
+
+
 class Workspace:
     """A node's files. Its path is short, because a Unix socket's may have only 107 bytes."""
 
     def __init__(self):
-        self.path = Path(tempfile.mkdtemp(prefix="wavemeter-"))
+        self.path = Path(tempfile.mkdtemp(prefix="wavemeter-", dir=scratch_parent()))
         self.path.chmod(0o755)
         self.node = self.path / "node"  # the emulator's --state-dir
         (self.path / "sysfs").mkdir()
