@@ -28,6 +28,8 @@ int Events::create(kfd_ioctl_create_event_args& args) {
   events_[id] = {.type = args.event_type, .auto_reset = args.auto_reset != 0};
   args.event_id = args.event_trigger_data = id;
   args.event_slot_index = has_slot ? id : 0;
+  // KFD_MMAP_TYPE_EVENTS. Without it ROCr gives the signal no mailbox, and every wait runs to its timeout.
+  if (has_slot) args.event_page_offset = uint64_t{2} << 62;
   return 0;
 }
 
