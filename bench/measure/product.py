@@ -22,12 +22,17 @@ EMULATOR_THREAD = "emu-cp"
 @contextlib.contextmanager
 def node_with(pods: int) -> Iterator[Exporter]:
     """A lone pod is always busy. Pods that share a GPU work in bursts that overlap."""
-    tenants: list[dict[str, object]] = [{"pod": f"team/trainer-{pod}", "gpu": pod % GPUS} for pod in range(pods)]
+    tenants: list[dict[str, object]] = [
+        {"pod": f"team/trainer-{pod}", "gpu": pod % GPUS, "start": "1s"} for pod in range(pods)
+    ]
     if pods > GPUS:
         for pod, tenant in enumerate(tenants):
             tenant.update(bursts={"busy": f"{200 + pod}ms", "idle": "300ms"}, watts=60)
-    with Exporter(f"mi300x:{GPUS}", {"tenants": tenants}, quiet=True) as node:
+    # The pods start after the probe, since a queue that it did not see is never read and would cost nothing.
+    with Exporter(f"mi300x:{GPUS}", {"clock": "manual", "tenants": tenants}, quiet=True) as node:
+        node.ctl("go")
         node.wait_for(lambda m: len(m.sum_by("amdgpu_workload_sq_waves_total", "pod", kind="pod")) == pods, timeout=600)
+        node.wait_for(lambda m: m.value("wavemeter_activity_queues", state="known") >= pods, "the probes; run as root")
         yield node
 
 
