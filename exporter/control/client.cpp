@@ -52,6 +52,5 @@ Result<> Client::resume(std::string_view gpu) { return ask(fmt::format("resume\n
 Result<> Client::borrow(std::string_view gpu) { return ask(fmt::format("borrow\n{}", gpu)).map(discard); }
 Result<> Client::flush() { return ask("flush").map(discard); }
 Result<std::string> Client::get(std::string_view path_and_query) { return ask(fmt::format("get\n{}", path_and_query)); }
-Result<std::string> Client::sysfs() { return ask("sysfs"); }
 
 }  // namespace wavemeter::control

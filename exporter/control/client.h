@@ -24,8 +24,6 @@ class Client {
   Result<> flush();
   // The body of one of the daemon's pages, such as "/status.json?gpu=0".
   Result<std::string> get(std::string_view path_and_query);
-  // The daemon's --path.sysfs.
-  Result<std::string> sysfs();
 
  private:
   explicit Client(UniqueFd socket) : socket_(std::move(socket)) {}

@@ -10,7 +10,7 @@ namespace wavemeter::control {
 // Answers one client's requests. What the client borrowed comes back when this ends.
 class Conversation {
  public:
-  Conversation(node::Collector& collector, std::string sysfs) : collector_(collector), sysfs_(std::move(sysfs)) {}
+  explicit Conversation(node::Collector& collector) : collector_(collector) {}
   Conversation(const Conversation&) = delete;
   Conversation& operator=(const Conversation&) = delete;
   ~Conversation();
@@ -21,7 +21,6 @@ class Conversation {
   Result<std::string> get(std::string_view path_and_query);
 
   node::Collector& collector_;
-  std::string sysfs_;
   std::vector<node::LoanId> loans_;
 };
 

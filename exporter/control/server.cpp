@@ -34,8 +34,7 @@ bool is_allowed(int socket) {
 
 }  // namespace
 
-Result<std::unique_ptr<Server>> Server::start(const config::Paths& paths, node::Collector& collector) {
-  const std::string& path = paths.control_socket;
+Result<std::unique_ptr<Server>> Server::start(const std::string& path, node::Collector& collector) {
   const auto address = address_of(path);
   if (!address) return Failure(address.error());
   if (const size_t slash = path.rfind('/'); slash != std::string::npos) ::mkdir(path.substr(0, slash).c_str(), 0700);
@@ -48,17 +47,17 @@ Result<std::unique_ptr<Server>> Server::start(const config::Paths& paths, node::
       ::listen(listener.get(), kMostClients) != 0) {
     return fail_errno(path, errno);
   }
-  return std::unique_ptr<Server>(new Server(paths, collector, std::move(listener)));
+  return std::unique_ptr<Server>(new Server(path, collector, std::move(listener)));
 }
 
-Server::Server(config::Paths paths, node::Collector& collector, UniqueFd listener)
-    : paths_(std::move(paths)),
+Server::Server(std::string path, node::Collector& collector, UniqueFd listener)
+    : path_(std::move(path)),
       collector_(collector),
       listener_(std::move(listener)),
       acceptor_(&Server::accept_clients, this) {}
 
 Server::~Server() {
-  ::unlink(paths_.control_socket.c_str());
+  ::unlink(path_.c_str());
   ::shutdown(listener_.get(), SHUT_RDWR);
   acceptor_.join();
   for (Connection& connection : connections_) ::shutdown(connection.socket.get(), SHUT_RDWR);
@@ -91,7 +90,7 @@ void Server::accept_clients() {
 void Server::talk(Connection& connection) {
   const int socket = connection.socket.get();
   set_timeouts(socket, Duration::zero(), kSendPatience);  // a borrower may be silent for as long as it likes
-  Conversation conversation(collector_, paths_.sysfs);
+  Conversation conversation(collector_);
   while (const auto request = receive_message(socket, kLargestRequest)) {
     const auto result = conversation.answer(*request);
     if (!send_message(socket, result ? "+" + *result : "-" + result.error().message)) break;

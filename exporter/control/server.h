@@ -14,7 +14,7 @@ namespace wavemeter::control {
 class Server {
  public:
   // Fails where another daemon listens there. `collector` must outlive it.
-  static Result<std::unique_ptr<Server>> start(const config::Paths& paths, node::Collector& collector);
+  static Result<std::unique_ptr<Server>> start(const std::string& path, node::Collector& collector);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   ~Server();
@@ -26,11 +26,11 @@ class Server {
     std::atomic<bool> finished = false;
   };
 
-  Server(config::Paths paths, node::Collector& collector, UniqueFd listener);
+  Server(std::string path, node::Collector& collector, UniqueFd listener);
   void accept_clients();
   void talk(Connection& connection);
 
-  config::Paths paths_;
+  std::string path_;
   node::Collector& collector_;
   UniqueFd listener_;
   std::list<Connection> connections_;

@@ -50,7 +50,7 @@ void exit_soon_regardless() {
 }
 
 std::unique_ptr<control::Server> start_control(const config::Paths& paths, node::Collector& collector) {
-  auto server = control::Server::start(paths, collector);
+  auto server = control::Server::start(paths.control_socket, collector);
   if (server) {
     collector.report({.collector = "control", .up = true, .reason = "ok"});
     return std::move(*server);
