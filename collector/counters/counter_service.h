@@ -23,6 +23,7 @@ class CounterService {
   Holds& holds() { return holds_; }
   void forgive(std::string_view gpu);
   void shut_down() { shutting_down_ = true; }
+  bool is_shutting_down() const { return shutting_down_; }
 
   // Call when descriptor() is readable, at the time that it returns, and at least every 100 ms.
   TimePoint step(TimePoint now);

@@ -143,7 +143,7 @@ void Sources::keep_house(TimePoint now) {
     ledger_.forget(expired);
     energy_.forget(expired);
   }
-  if (!discovery_status_) return;
+  if (!discovery_status_ || counters_.is_shutting_down()) return;
 
   std::vector<SourceStatus> statuses = activity_.snapshot().statuses;
   tenants_visible_ =

@@ -56,6 +56,9 @@ def paired_cells(metrics, truth):
                 tuple(str(cell[key]) if key in cell else None for key in EVERY_DIMENSION): cell["value"]
                 for cell in event["cells"]
             }
+            if device["target"].startswith("gfx9") and event["block"] in ("TA", "TCP"):
+                # AMD's streams read some CUs that the chip lacks. Those must stay at zero.
+                true = dict.fromkeys(scraped, 0) | true
             yield where, name, scraped, true
 
 

@@ -145,7 +145,7 @@ def test_the_sampler_ends_on_an_idle_node_and_returns_with_a_tenant(serve):
 
 
 def test_a_duty_cycle_holds_nothing_in_between(serve):
-    config = {"counters": QUICK["counters"] | {"duty_cycle": {"on": "2s", "off": "3s"}}}
+    config = {"counters": QUICK["counters"] | {"duty_cycle": {"count_for": "2s", "rest_for": "3s"}}}
     exporter = serve("mi210", {"tenants": busy_pods(1)}, config=config)
     wait_for_counts(exporter, FIRST)
     wait_for_reason(exporter, "duty_cycle")
