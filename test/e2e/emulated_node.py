@@ -2,6 +2,7 @@
 
 import json
 import resource
+import select
 import subprocess
 import sys
 from pathlib import Path
@@ -35,8 +36,8 @@ def at_unit(index, dwords):
     return write(GFX_INDEX, index) + dwords + write(GFX_INDEX, BROADCAST)
 
 
-def start(select, value):
-    return write(PERFMON_CONTROL, 0) + write(select, value) + write(PERFMON_CONTROL, 1)
+def start(register, value):
+    return write(PERFMON_CONTROL, 0) + write(register, value) + write(PERFMON_CONTROL, 1)
 
 
 SAMPLE = write(PERFMON_CONTROL, 0x401)
@@ -58,6 +59,9 @@ class Node:
     def __getattr__(self, method):
         def call(*arguments, **options):
             print(json.dumps([method, arguments, options]), file=self.process.stdin, flush=True)
+            if not select.select([self.process.stdout], [], [], 60)[0]:
+                self.process.terminate()
+                raise AssertionError(f"{method} did not return")
             return json.loads(self.process.stdout.readline())
 
         return call

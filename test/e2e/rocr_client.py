@@ -113,6 +113,10 @@ class Client:
                 return "done"
         return self.reports.pop() if self.reports else "pending"
 
+    def sleep_until_done(self):
+        """One blocked wait with no timeout, which only the signal's event can end."""
+        return self.hsa.hsa_signal_wait_scacquire(self.signal, 2, c_int64(1), c_uint64(2**64 - 1), 0)
+
     def run_at(self, address, dwords, patience=30):
         self.submit([VENDOR_HEADER, 0xC0023F00, *halves(address), dwords | 1 << 23, 10])
         return self.outcome(patience)

@@ -251,6 +251,12 @@ def test_a_real_kernel_counts_its_waves_and_moves_the_read_index(boot, read_inde
     wait_until(lambda: node.truth()["devices"][0]["busy_seconds"] > 0.1 and node.read_index() == before + while_running)
 
 
+def test_a_blocked_wait_is_woken(boot):
+    node = boot(wave_time="300ms").with_queue()
+    node.dispatch(node.allocate([0] * 16), 32, 32)
+    assert node.sleep_until_done() == 0
+
+
 # Tenants
 
 
@@ -290,6 +296,16 @@ def test_a_pod_shows_in_cgroups_logs_and_kfd_until_it_is_removed(boot):
     node.ctl("remove", "team/job")
     assert not is_alive(tenant["pid"]) and not link.is_symlink() and not process.exists()
     assert not list(Path("/sys/fs/cgroup").glob("**/" + tenant["cgroup"].split("/")[1]))
+
+
+def test_without_cgroups_the_library_answers_for_them(workspace):
+    if os.geteuid() != 0:
+        pytest.skip("hiding the cgroups needs a mount namespace")
+    hidden = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /sys/fs/cgroup && exec "$@"', "-"]
+    command = ["sh", "-c", 'cat "/proc/$(ls "$WAVEMETER_PATH_SYSFS/class/kfd/kfd/proc")/cgroup"']
+    node = workspace.emulator("mi210", {"tenants": [{"service": "render"}]})
+    done = run(hidden + node + command, workspace.environment(emulated=True))
+    assert done.stdout.startswith("0::/wavemeter-emu-") and done.stdout.endswith("/system.slice/render.service\n")
 
 
 def test_a_tenant_that_joined_ends_with_the_node(boot):
