@@ -113,7 +113,8 @@ struct KubeletClient::Connection {
     while (queue.AsyncNext(&tag, &ok, WallClock::now() + kCancelLatency) == grpc::CompletionQueue::TIMEOUT) {
       if (cancelled) context.TryCancel();
     }
-    return status;
+    // gRPC leaves the status as the server sent it, also where the message does not parse.
+    return status.ok() && !ok ? grpc::Status(grpc::StatusCode::DATA_LOSS, "the reply is malformed") : status;
   }
 
   std::string socket;
