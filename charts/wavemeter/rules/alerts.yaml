@@ -85,11 +85,11 @@ groups:
         annotations:
           summary: wavemeter on {{ $labels.instance }} cannot be scraped.
       - alert: WavemeterCollectorFailing
-        # The reasons left out are choices, not faults.
+        # The reasons left out are choices, have no remedy, or have an alert of their own.
         expr: |-
           wavemeter_collector_up == 0
           unless ignoring (reason)
-          wavemeter_collector_info{reason=~"disabled|paused|lent|idle|duty_cycle|unsupported_target|no_socket"}
+          wavemeter_collector_info{reason=~"disabled|paused|lent|idle|duty_cycle|unsupported_target|virtual_function|no_socket|events_stuck"}
         for: 15m
         labels: {severity: warning}
         annotations:

@@ -91,7 +91,13 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /etc/wavemeter, readOnly: true}
             {{- range $hostMounts }}
-            - {name: {{ .name }}, mountPath: {{ .to }}, readOnly: {{ not .writable }}}
+            - name: {{ .name }}
+              mountPath: {{ .to }}
+              readOnly: {{ not .writable }}
+              {{- if and (eq .name "sys") (semverCompare ">=1.31.0-0" $.Capabilities.KubeVersion.Version) }}
+              # Or the cgroup and BPF file systems below it stay writable.
+              recursiveReadOnly: IfPossible
+              {{- end }}
             {{- end }}
             {{- if .Values.tls.secretName }}
             - {name: tls, mountPath: /etc/wavemeter-tls, readOnly: true}
