@@ -24,7 +24,7 @@ BOARDS = "rx9070xt,rx9070,rx9060xt,vega64,mi50,mi100,mi210,mi300x,mi300x-cpx"
 QUICK_TO_WRAP = {"sq_instructions", "sq_insts_valu", "sq_insts_salu", "sq_inst_cycles_valu", "sq_inst_cycles_salu"}
 
 
-def timetable(gpu, count=3, busy="800ms"):
+def timetable(gpu, count=4, busy="800ms"):
     bursts = {"count": count, "busy": busy, "idle": "100ms"}
     return {"clock": "counting", "tenants": [{"pod": "team/trainer", "gpu": gpu, "start": "500ms", "bursts": bursts}]}
 
@@ -43,7 +43,7 @@ def test_each_cell_equals_the_truth_on_every_board(serve):
     assert {s.value for s in metrics.select("wavemeter_counters_passes")} == {1}
     for device in truth["devices"]:
         waves = metrics.sum("amdgpu_sq_waves_total", gpu=device["gpu"], partition=device["partition"])
-        assert waves == pytest.approx(3 * 0.8 * 2e6, rel=1e-3)
+        assert waves == pytest.approx(4 * 0.8 * 2e6, rel=1e-3)
     assert min(s.value for s in metrics.select("amdgpu_sq_busy_cycles_total", gpu=FIRST)) > 2**32, "no cell wrapped"
 
     wgps = set(metrics.sum_by("amdgpu_sq_waves_total", ("se", "sa", "wgp"), gpu=SECOND))
