@@ -12,16 +12,13 @@ namespace wavemeter::sensors {
 
 void ResetCounter::query_driver() {
   if (!render_minor_) return;
-  if (!node_) node_.reset(::open(fmt::format("/dev/dri/renderD{}", *render_minor_).c_str(), O_RDWR | O_CLOEXEC));
-  if (!node_) return;
+  const UniqueFd node(::open(fmt::format("/dev/dri/renderD{}", *render_minor_).c_str(), O_RDWR | O_CLOEXEC));
   uint32_t losses = 0;
   drm_amdgpu_info request{.return_pointer = reinterpret_cast<uintptr_t>(&losses),
                           .return_size = sizeof losses,
                           .query = AMDGPU_INFO_VRAM_LOST_COUNTER};
-  if (drmCommandWrite(node_.get(), DRM_AMDGPU_INFO, &request, sizeof request) != 0) {
-    close();
-    return;
-  }
+  answering_ = node && drmCommandWrite(node.get(), DRM_AMDGPU_INFO, &request, sizeof request) == 0;
+  if (!answering_) return;
   // The driver's count starts again when it is reloaded.
   const uint32_t before = std::exchange(vram_losses_, losses).value_or(0);
   const uint32_t added = losses >= before ? losses - before : losses;
@@ -35,7 +32,7 @@ void ResetCounter::note_refusal() {
 void ResetCounter::note_recovery() {
   if (!std::exchange(in_reset_, false) || total_ != total_before_reset_) return;
   ++total_;
-  if (!node_) ++seen_but_not_queried_;
+  if (!answering_) ++seen_but_not_queried_;
 }
 
 std::optional<uint64_t> ResetCounter::total() const {

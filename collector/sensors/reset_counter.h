@@ -14,9 +14,9 @@ class ResetCounter {
  public:
   explicit ResetCounter(std::optional<uint32_t> render_minor) : render_minor_(render_minor) {}
 
-  // Opens the render node if need be, which wakes the GPU.
+  // Wakes the GPU. The render node is closed again at once, since an open one pins the driver.
   void query_driver();
-  void close() { node_.reset(); }
+  void stop_asking() { answering_ = false; }
 
   // A stretch of refused reads has ended. Call query_driver() first, or the reset may be counted twice.
   void note_recovery();
@@ -28,7 +28,7 @@ class ResetCounter {
 
  private:
   std::optional<uint32_t> render_minor_;
-  UniqueFd node_;
+  bool answering_ = false;
   std::optional<uint32_t> vram_losses_;
   uint64_t total_ = 0;
   uint64_t total_before_reset_ = 0;

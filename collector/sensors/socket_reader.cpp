@@ -61,7 +61,7 @@ SocketReader::SocketReader(Socket socket)
 
 void SocketReader::set_paused(bool paused) {
   paused_ = paused;
-  if (paused) resets_.close();
+  if (paused) resets_.stop_asking();
 }
 
 SourceStatus SocketReader::status(std::string reason, bool up, std::string detail, std::string remedy) const {
