@@ -13,7 +13,7 @@ GPU = {"gpu", "gpu_uuid", "gpu_name", "vendor", "node_name"}
 POD = {"pod_id", "pod_name", "pod_namespace", "state", "node_name"}
 CONTAINER = {"container_id", "container_name", "runtime", "state", "pod_id", "node_name"}
 PREFIXES = {"node_gpu": GPU, "node_gpu_active": GPU, "node_gpu_idle": GPU, "pod_gpu": POD, "container_gpu": CONTAINER}
-KEPLER = {f"kepler_{prefix}_{unit}": labels for prefix, labels in PREFIXES.items() for unit in ["watts", "joules_total"]}
+KEPLER = {f"kepler_{stem}_{unit}": labels for stem, labels in PREFIXES.items() for unit in ["watts", "joules_total"]}
 KEPLER["kepler_node_gpu_info"] = GPU
 
 
@@ -61,9 +61,10 @@ def test_shares_add_up_in_every_scrape_and_keplers_view_agrees(serve):
     pods = metrics.sum_by(SHARES, ("namespace", "pod", "pod_uid"), kind="pod", share="active")
     by_pod = kepler.sum_by("kepler_pod_gpu_joules_total", ("pod_namespace", "pod_name", "pod_id"), state="running")
     assert by_pod == pytest.approx(pods)
-    containers = {(t["pod_uid"], t["container"], t["container_id"]) for t in node.truth()["tenants"] if t["kind"] == "pod"}
-    assert kepler.sum_by("kepler_container_gpu_joules_total", ("pod_id", "container_name", "container_id")).keys() == containers
-    assert kepler.sum("kepler_container_gpu_joules_total") == pytest.approx(sum(pods.values()))
+    containers = kepler.sum_by("kepler_container_gpu_joules_total", ("pod_id", "container_name", "container_id"))
+    true_containers = [tenant for tenant in node.truth()["tenants"] if tenant["kind"] == "pod"]
+    assert containers.keys() == {(t["pod_uid"], t["container"], t["container_id"]) for t in true_containers}
+    assert sum(containers.values()) == pytest.approx(sum(pods.values()))
 
 
 class Row(NamedTuple):
@@ -86,13 +87,14 @@ def pair(turn, offset, light_waves, heavy=None, light=None):
     ]
 
 
+APART = {"heavy": {"partition": 0}, "light": {"partition": 5}}
 WITH_COUNTERS = [
     Row("5 s turns", pair(5000, 5000, 1e6), 0.1),
     Row("5 s turns, equal counter rates", pair(5000, 5000, 4e6), 0.1),
-    Row("400 ms turns", pair(400, 400, 1e6), 0.5),
-    Row("400 ms turns, equal counter rates", pair(400, 400, 4e6), 0.5),
-    Row("Two partitions that overlap by half", pair(5000, 2500, 1e6, {"partition": 0}, {"partition": 5}), 0.1, "mi300x-cpx"),
-    Row("The same, equal counter rates", pair(5000, 2500, 4e6, {"partition": 0}, {"partition": 5}), 0.1, "mi300x-cpx"),
+    Row("400 ms turns", pair(400, 400, 1e6), 0.3),
+    Row("400 ms turns, equal counter rates", pair(400, 400, 4e6), 0.3),
+    Row("Two partitions that overlap by half", pair(5000, 2500, 1e6, **APART), 0.1, "mi300x-cpx"),
+    Row("The same, equal counter rates", pair(5000, 2500, 4e6, **APART), 0.1, "mi300x-cpx"),
 ]
 WITHOUT_COUNTERS = [Row("5 s turns, counters off", pair(5000, 5000, 1e6), 0.1)]
 

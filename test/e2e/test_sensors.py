@@ -31,10 +31,11 @@ FILES = [
     ("pcie_replay_count", "amdgpu_pcie_replays_total", {}, 1),
 ]
 # What only gpu_metrics tells.
+PART, CLOCK = "amdgpu_part_temperature_celsius", "amdgpu_clock_hertz"
 FIRMWARE = {
-    "rx9070": [("amdgpu_part_temperature_celsius", {"part": "vrmem"}, 54), ("amdgpu_clock_hertz", {"clock": "socclk"}, 1.2e9)],
+    "rx9070": [(PART, {"part": "vrmem"}, 54), (CLOCK, {"clock": "socclk"}, 1.2e9)],
     "rx7800xt": [("amdgpu_voltage_volts", {"rail": "vddsoc"}, 0.768), ("amdgpu_throttled", {"cause": "power"}, 0)],
-    "strixpoint": [("amdgpu_part_temperature_celsius", {"part": "soc"}, 40.62), ("amdgpu_clock_hertz", {"clock": "fclk"}, 1.162e9)],
+    "strixpoint": [(PART, {"part": "soc"}, 40.62), (CLOCK, {"clock": "fclk"}, 1.162e9)],
     "vega56": [],
 }
 
@@ -51,7 +52,8 @@ def test_a_capture_gives_the_values_in_its_files_and_no_others(workspace, board)
     check_with_promtool(metrics.text)
     for pattern, family, labels, scale in FILES:
         file = next(device.glob(pattern), None)
-        assert metrics.get(family, **labels) == (pytest.approx(int(file.read_text()) / scale) if file else None), pattern
+        expected = pytest.approx(int(file.read_text()) / scale) if file else None
+        assert metrics.get(family, **labels) == expected, pattern
     for family, labels, value in FIRMWARE[board]:
         assert metrics.value(family, **labels) == value
     level = (device / "power_dpm_force_performance_level").read_text().strip()
@@ -61,7 +63,8 @@ def test_a_capture_gives_the_values_in_its_files_and_no_others(workspace, board)
 
 
 @pytest.mark.parametrize(
-    "content, reason", [(struct.pack("<HBB", 120, 1, 42) + bytes(116), "unknown_revision"), (b"\x78\0\1\3\x30\0", "short_file")],
+    "content, reason",
+    [(struct.pack("<HBB", 120, 1, 42) + bytes(116), "unknown_revision"), (b"\x78\0\1\3\x30\0", "short_file")],
     ids=["unknown", "short"],
 )
 def test_a_table_that_cannot_be_read_gives_a_reason_and_hwmon_goes_on(workspace, content, reason):
