@@ -34,7 +34,10 @@ class FilePoller {
   std::atomic<bool> has_clients_ = false;
   TimePoint next_full_step_;
   TimePoint last_occupancy_;
-  std::vector<StayPtr> stays_;  // scratch
+
+  // Scratch.
+  std::vector<StayPtr> stays_;
+  std::vector<DeviceId> shared_;
 };
 
 }  // namespace wavemeter::activity

@@ -52,10 +52,11 @@ void QueueTracker::apply(const IndexRead& read, Queue& queue, Duration period) {
 }
 
 void QueueTracker::update_sharing() {
+  context_.timeline.list_shared(shared_);
   has_shared_queues_ = false;
   for (auto& [pid, process] : processes_) {
     for (auto& [id, queue] : process.queues) {
-      queue.on_shared = queue.stay && context_.timeline.is_shared(queue.stay->device());
+      queue.on_shared = queue.stay && std::ranges::binary_search(shared_, queue.stay->device());
       has_shared_queues_ |= queue.on_shared && queue.reading;
     }
   }

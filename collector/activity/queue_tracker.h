@@ -87,6 +87,7 @@ class QueueTracker {
   std::vector<NumberedEntry> listed_queues_;
   std::vector<IndexRead> reads_;
   std::vector<Queue*> due_;
+  std::vector<DeviceId> shared_;
 };
 
 }  // namespace wavemeter::activity

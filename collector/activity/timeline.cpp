@@ -61,16 +61,23 @@ Presence Timeline::presence(DeviceId device) const {
   return presence;
 }
 
-bool Timeline::is_shared(DeviceId device) const {
-  const std::scoped_lock lock(mutex_);
+bool Timeline::is_shared(const std::vector<StayPtr>& stays) const {
   const Tenant* first = nullptr;
-  for (const StayPtr& stay : stays_on(device)) {
+  for (const StayPtr& stay : stays) {
     if (!stay->holdings()) continue;
     const Tenant& tenant = stay->tenant();
     if (first == nullptr) first = &tenant;
     if (tenant.workload != first->workload || (split_by_process_ && tenant.key != first->key)) return true;
   }
   return false;
+}
+
+void Timeline::list_shared(std::vector<DeviceId>& out) const {
+  out.clear();
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [device, stays] : stays_) {
+    if (is_shared(stays)) out.push_back(device);
+  }
 }
 
 void Timeline::set_split_by_process(bool split) {

@@ -23,8 +23,9 @@ class Timeline {
   void prune(TimePoint now);
 
   Presence presence(DeviceId device) const;
-  // Whether it matters who is active: there are several workloads, or several processes that have series.
-  bool is_shared(DeviceId device) const;
+  // The devices on which it matters who is active: they have several workloads, or several processes that have series.
+  // Replaces the content of `out`, in rising order.
+  void list_shared(std::vector<DeviceId>& out) const;
   void set_split_by_process(bool split);
 
   // Replaces the content of `out`.
@@ -32,6 +33,7 @@ class Timeline {
 
  private:
   const std::vector<StayPtr>& stays_on(DeviceId device) const;
+  bool is_shared(const std::vector<StayPtr>& stays) const;
   TimePoint observed_by(Source source) const { return observed_[static_cast<size_t>(source)]; }
 
   mutable std::mutex mutex_;

@@ -1,0 +1,6 @@
+if(WAVEMETER_TESTS)
+  add_executable(test-tenant support/test_tenant.cpp)
+  set_target_properties(test-tenant PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+  wavemeter_compile_settings(test-tenant)
+  add_dependencies(unit_tests test-tenant)
+endif()
