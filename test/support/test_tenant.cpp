@@ -7,12 +7,14 @@
 //   pretend DIR        makes ioctls succeed, and lists its queue in DIR as KFD would in class/kfd/kfd/proc
 //   map                keeps the queue's indices in the device's memory
 //   create-queue, destroy-queue
+//   lookalike          an ioctl that succeeds on any file, with the low byte and the argument of create-queue
 //   submit COUNT       raises the write index
 //   complete           raises the read index to the write index
 //   jobs COUNT MS, driver-jobs COUNT MS
 //   wait-for-jobs      prints the nanoseconds for which its jobs held the ring
 #include <err.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -60,6 +62,7 @@ class Tenant {
     if (step == "map") return map_indices();
     if (step == "create-queue") return check(create_queue(device_, kGpuId, 0, *queue_), what);
     if (step == "destroy-queue") return check(destroy_queue(device_, 0), what);
+    if (step == "lookalike") return make_lookalike_call();
     if (step == "submit") return set(queue_->write, queue_->write + number());
     if (step == "complete") return set(queue_->read, queue_->write);
     if (step == "jobs") return submit_jobs(DRM_IOCTL_MOCK_SUBMIT);
@@ -105,6 +108,11 @@ class Tenant {
       const int file = ::creat(listed_.emplace_back(path + name).c_str(), 0644);
       check(::dprintf(file, "%u", value) > 0 && ::close(file) == 0, name);
     }
+  }
+
+  void make_lookalike_call() const {
+    CreateQueueArguments arguments{.write_index = &queue_->write, .read_index = &queue_->read, .gpu_id = kGpuId};
+    check(::ioctl(device_, FIGETBSZ, &arguments) == 0, "lookalike");
   }
 
   void map_indices() {
