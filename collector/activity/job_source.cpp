@@ -73,8 +73,7 @@ Result<> JobSource::attach() {
 }
 
 void JobSource::describe(ActivitySnapshot& out) const {
-  const bool fdinfo_readable = !needs_fdinfo() || context_.procfs.shows_all_descriptors();
-  out.statuses.push_back(jobs_status({paused_, has_devices_ ? tracing_ : Result<>(), fdinfo_readable}));
+  out.statuses.push_back(jobs_status(paused_, has_devices_ ? tracing_ : Result<>()));
   if (has_devices_) out.hooks.push_back({"jobs", tracing_ ? std::string(probe_->hook()) : "fdinfo"});
   out.tracked_jobs = tracker_.tracked_jobs();
   out.lost_jobs = tracker_.lost_jobs();

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <ratio>
 
 #include "base/files.h"
@@ -47,11 +46,6 @@ bool Procfs::find_host_pids() const {
   // A live procfs without this process is some other container's. A copy is taken at its word.
   struct statfs filesystem{};
   return ::statfs(root_.c_str(), &filesystem) == 0 && filesystem.f_type != PROC_SUPER_MAGIC;
-}
-
-bool Procfs::shows_all_descriptors() const {
-  const auto link = read_link(root_ + "/1/fd/0");
-  return link || (link.error().code != EACCES && link.error().code != EPERM);
 }
 
 std::optional<ProcessStatus> Procfs::status(int32_t pid) const {

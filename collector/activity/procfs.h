@@ -28,8 +28,6 @@ class Procfs {
   const std::string& root() const { return root_; }
   // Whether its pids are those of the initial pid namespace, as KFD's are.
   bool shows_host_pids() const { return shows_host_pids_; }
-  // Whether other users' descriptors can be read.
-  bool shows_all_descriptors() const;
 
   // Empty if there is no such process.
   std::optional<ProcessStatus> status(int32_t pid) const;

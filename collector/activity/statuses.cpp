@@ -14,15 +14,18 @@ constexpr const char* kWithoutProbes =
     "Falling back to KFD's sysfs, which says who is on a GPU but not who is active, so a shared GPU's counts are rough "
     "estimates.";
 
-// The kernel gives EPERM both to a caller without privileges and for a program that it does not allow.
-bool has_bpf_privileges() {
+bool has(int capability) {
   __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
   std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
-  if (::syscall(SYS_capget, &header, sets.data()) != 0) return false;
-  const auto has = [&](int capability) {
-    return (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability)) != 0;
-  };
-  return has(CAP_SYS_ADMIN) || (has(CAP_BPF) && has(CAP_PERFMON));
+  return ::syscall(SYS_capget, &header, sets.data()) == 0 &&
+         (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability)) != 0;
+}
+
+// The kernel gives EPERM both to a caller without privileges and for a program that it does not allow.
+bool has_bpf_privileges() { return has(CAP_SYS_ADMIN) || (has(CAP_BPF) && has(CAP_PERFMON)); }
+
+bool may_read_others_descriptors() {
+  return has(CAP_SYS_PTRACE) && (has(CAP_DAC_READ_SEARCH) || has(CAP_DAC_OVERRIDE));
 }
 
 SourceStatus working(const char* collector) { return {.collector = collector, .up = true, .reason = "ok"}; }
@@ -75,13 +78,13 @@ SourceStatus ebpf_status(bool enabled, const Result<>& probes) {
   return status;
 }
 
-SourceStatus jobs_status(const JobSources& sources) {
-  if (sources.probes) return working("drm_jobs");
-  if (sources.paused) {
+SourceStatus jobs_status(bool paused, const Result<>& probes) {
+  if (probes) return working("drm_jobs");
+  if (paused) {
     return {.collector = "drm_jobs", .reason = "paused", .detail = "The DRM scheduler is not traced during a pause."};
   }
-  const std::string& cause = sources.probes.error().message;
-  if (sources.fdinfo_readable) {
+  const std::string& cause = probes.error().message;
+  if (may_read_others_descriptors()) {
     return {.collector = "drm_jobs",
             .up = true,
             .reason = "fdinfo",

@@ -11,11 +11,6 @@ SourceStatus stalled_status();
 
 SourceStatus ebpf_status(bool enabled, const Result<>& probes);
 
-struct JobSources {
-  bool paused = false;
-  Result<> probes;  // why they are not in use
-  bool fdinfo_readable = false;
-};
-SourceStatus jobs_status(const JobSources& sources);
+SourceStatus jobs_status(bool paused, const Result<>& probes);
 
 }  // namespace wavemeter::activity

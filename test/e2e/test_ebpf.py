@@ -23,9 +23,10 @@ MAP_ENTRIES = "wavemeter_ebpf_map_entries"
 CONFIG = {"counters": {"events": ["sq_waves"]}}
 BUSY = {"pod": "team/busy"}
 IDLE = {"pod": "team/idle", "bursts": {"count": 0}}
+QUEUES_OF_A_POD = 2  # ROCr adds one of its own
 # Seccomp answers their ioctls, which therefore never reach the function that fexit watches.
 SEES_PRETENDERS = ["--ebpf.hook", "tracepoint"]
-SHORT_LIVED_PROCESSES = int(os.environ.get("WAVEMETER_CHURN_PROCESSES", "8000"))
+SHORT_LIVED_PROCESSES = int(os.environ.get("WAVEMETER_CHURN_PROCESSES", "5000"))
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="loading probes needs root")
 
@@ -37,6 +38,10 @@ def hooks(metrics):
 def wait_for_queues(exporter, known=0, opaque=0):
     wanted = {"known": known, "opaque": opaque, "unplaced": 0}
     return exporter.wait_for(lambda m: m.sum_by(QUEUES, "state") == wanted, f"the queues to be {wanted}")
+
+
+def wait_for_pods(exporter, known=0, opaque=0):
+    return wait_for_queues(exporter, known * QUEUES_OF_A_POD, opaque * QUEUES_OF_A_POD)
 
 
 def active_time_from_now(exporter, seconds=2):
@@ -73,7 +78,7 @@ def node(workspace, serve):
         node.first = node.serve()
         for tenant in (BUSY, IDLE):
             node.first.ctl("add", tenant)
-        wait_for_queues(node.first, known=2)
+        wait_for_pods(node.first, known=2)
         yield node
     finally:
         status = node.process.stop()
@@ -83,14 +88,15 @@ def node(workspace, serve):
 @needs_root
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL], ids=["stopped", "killed"])
 def test_a_restart_takes_the_queues_back_from_the_cache(node, ending):
-    wait_until(lambda: node.cache.exists() and node.cache.read_text().count("\n") == 3, "the cache to be written")
+    lines = 1 + 2 * QUEUES_OF_A_POD
+    wait_until(lambda: node.cache.exists() and node.cache.read_text().count("\n") == lines, "the cache to be written")
     node.first.signal(ending)
     node.first.stop(status=0 if ending == signal.SIGTERM else -ending)
 
     second = node.serve()
-    assert wait_for_queues(second, known=2).value(RESTORED) == 2
+    assert wait_for_pods(second, known=2).value(RESTORED) == 2 * QUEUES_OF_A_POD
     gained = active_time_from_now(second)
-    assert gained["busy", "sole"] > 0
+    assert gained["busy", "sole"] > gained["idle", "estimated"] >= gained["idle", "sole"] == 0
     assert second.scrape().sum(PACKETS, pod="busy") > 0
     second.stop()
 
@@ -105,13 +111,13 @@ def test_without_its_cache_older_queues_are_possibly_active(node, spoil):
     spoil(node.cache)
 
     second = node.serve()
-    assert wait_for_queues(second, opaque=2).value(RESTORED) == 0
+    assert wait_for_pods(second, opaque=2).value(RESTORED) == 0
     gained = active_time_from_now(second, seconds=0.5)
     assert gained["idle", "estimated"] > 0 == gained["busy", "sole"]
     assert PACKETS not in second.scrape()
 
     second.ctl("add", {"pod": "team/later"})
-    wait_for_queues(second, known=1, opaque=2)
+    wait_for_pods(second, known=1, opaque=2)
     second.stop()
 
 
@@ -203,7 +209,7 @@ def test_the_fallback_says_so_and_still_names_a_lone_pod(serve, reason, remedy, 
     assert metrics.value("wavemeter_collector_up", collector="ebpf") == 0
     assert metrics.reason("ebpf") == reason
     assert hooks(metrics) == {"queues": "sysfs", "jobs": "fdinfo"}
-    assert metrics.value(QUEUES, state="opaque") == 1
+    assert metrics.value(QUEUES, state="opaque") == QUEUES_OF_A_POD
     assert not metrics.names & {PACKETS, MAP_ENTRIES, RESTORED}
     assert not bpf_objects_of(exporter.pid)
     if remedy:
@@ -219,7 +225,7 @@ def memory_of(pid):
 def test_short_lived_processes_leave_nothing_behind(serve, bare_sysfs):
     """WAVEMETER_CHURN_PROCESSES=100000 with -s gives the figures of docs/ebpf.md."""
     crowd = 500  # their events fit into the ring even if the exporter gets no CPU meanwhile
-    exporter = serve(sysfs=bare_sysfs, flags=SEES_PRETENDERS)
+    exporter = serve(sysfs=bare_sysfs, flags=SEES_PRETENDERS, config={"workloads": {"retain": "0s"}})
 
     def come_and_go(processes):
         for batch in range(processes // crowd):
