@@ -33,6 +33,7 @@ class Roster {
 
   std::vector<std::pair<WorkloadId, Identity>> incomplete() const;
   size_t waiting() const;
+  size_t process_count() const { return processes_.size(); }
   void rename(WorkloadId id, const Identity& identity, TimePoint now);
 
   void take_merges(std::vector<WorkloadMerge>& merges);

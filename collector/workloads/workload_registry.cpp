@@ -1,5 +1,7 @@
 #include "collector/workloads/workload_registry.h"
 
+#include <malloc.h>
+
 #include <mutex>
 #include <utility>
 
@@ -21,6 +23,7 @@ constexpr Duration kKubeletRetry = seconds(2);
 // Pods keep their devices while the kubelet restarts.
 constexpr Duration kKubeletPatience = seconds(60);
 constexpr Duration kUntilWoken = std::chrono::hours(1);
+constexpr size_t kCrowd = 32;  // processes
 
 SourceStatus logs_status(const ContainerLogs& logs) {
   if (!logs.error()) return {.collector = "container_logs", .up = true, .reason = "ok"};
@@ -53,6 +56,8 @@ struct WorkloadRegistry::State {
   std::map<DeviceId, std::vector<WorkloadId>> allocations;  // each has one hold on its workload
   std::optional<SourceStatus> logs;                         // once a pod has needed them
   std::optional<SourceStatus> kubelet_status;
+  size_t most_processes = 0;  // since the heap was last trimmed
+  bool trim_due = false;
 
   // Of the kubelet's thread.
   KubeletClient kubelet;
@@ -82,6 +87,15 @@ struct WorkloadRegistry::State {
     ContainerLogs listing(directory);
     if (is_pod) locked([&] { set_status(logs, logs_status(listing)); });
     return with_names(std::move(identity), listing);
+  }
+
+  // The heap would otherwise stay as large as a crowd of short jobs once made it.
+  void trim_when_crowd_has_left() {
+    most_processes = std::max(most_processes, roster.process_count());
+    if (most_processes < kCrowd + (2 * roster.process_count())) return;
+    most_processes = 0;
+    trim_due = true;
+    namer->wake();
   }
 
   Duration find_late_names() {
@@ -151,7 +165,10 @@ struct WorkloadRegistry::State {
 WorkloadRegistry::WorkloadRegistry(const config::Settings& settings) : state_(std::make_unique<State>()) {
   state_->settings = settings;
   state_->roster.reconfigure(settings);
-  state_->namer.emplace("names", [state = state_.get()] { return state->find_late_names(); });
+  state_->namer.emplace("names", [state = state_.get()] {
+    if (state->locked([state] { return std::exchange(state->trim_due, false); })) ::malloc_trim(0);
+    return state->find_late_names();
+  });
   state_->poller.emplace("kubelet", [state = state_.get()] { return state->poll_kubelet(); });
 }
 
@@ -205,6 +222,7 @@ void WorkloadRegistry::take_merges(std::vector<WorkloadMerge>& merges) {
 void WorkloadRegistry::expire(TimePoint now, std::vector<WorkloadId>& expired) {
   const std::scoped_lock lock(state_->mutex);
   state_->roster.expire(now, expired);
+  state_->trim_when_crowd_has_left();
 }
 
 RegistrySnapshot WorkloadRegistry::snapshot() const {
