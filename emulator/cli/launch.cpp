@@ -25,7 +25,7 @@ std::string variable(const char* name, const std::string& fallback = "") {
 
 // Puts `item` at the front of a variable's list.
 std::string listed_first(const std::string& item, const char* name) {
-  const std::string rest = variable(name);
+  std::string rest = variable(name);
   if (rest.find(item) != std::string::npos) return rest;
   return rest.empty() ? item : fmt::format("{}:{}", item, rest);
 }

@@ -26,9 +26,7 @@ std::string_view bytes_of(const std::vector<T>& values) {
 template <typename T>
 T take(std::string_view& bytes) {
   T value{};
-  const size_t size = std::min(sizeof value, bytes.size());
-  std::copy_n(bytes.data(), size, reinterpret_cast<char*>(&value));
-  bytes.remove_prefix(size);
+  bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&value), sizeof value));
   return value;
 }
 
@@ -40,7 +38,7 @@ T value_of(std::string_view bytes) {
 template <typename T>
 std::vector<T> array_of(std::string_view bytes) {
   std::vector<T> values(bytes.size() / sizeof(T));
-  std::copy_n(bytes.data(), values.size() * sizeof(T), reinterpret_cast<char*>(values.data()));
+  bytes.copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof(T));
   return values;
 }
 
