@@ -78,6 +78,7 @@ Card::Card(const Board& model, uint32_t slot, uint32_t render_minor, const Scena
     : board(model),
       index(slot),
       first_minor(render_minor),
+      metrics(model.target == kGfx942 && scenario.newer_mi300_metrics ? MetricsRevision::k1_7 : model.metrics),
       idle_watts(scenario.idle_watts.value_or(model.idle_watts)),
       power_noise(scenario.power_noise.value_or(model.radeon() ? kRadeonPowerNoise : 0)),
       suspend_delay(scenario.suspend_delay),

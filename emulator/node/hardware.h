@@ -81,6 +81,7 @@ struct Card {
   const Board& board;
   uint32_t index;
   uint32_t first_minor;
+  MetricsRevision metrics;
   double idle_watts;
   double power_noise;
   std::optional<Nanos> suspend_delay;

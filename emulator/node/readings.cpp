@@ -84,19 +84,57 @@ std::string revision_1_3(const Board& board, const Readings& r) {
   return table.put<u64>({0}).finish();                            // no throttling
 }
 
-std::string revision_1_5(const Board& board, const Readings& r) {
-  Table table(5);
+void put_mi300_conditions(Table& table, const Readings& r) {
   table.put<u16>({r.junction_celsius, r.memory_celsius, r.edge_celsius, rounded(r.watts)});
-  table.put<u16>({r.busy_percent, r.memory_busy_percent, 0, 0, 0, 0}).skip<u16>(32);  // video and JPEG engines
-  table.put<u64>({energy_of(board, r), static_cast<u64>(now())}).put<u32>({0, 0});    // no throttling, no locked clock
-  table.put<u16>({kPcieLanes, pcie_speed(board), 16, 32});                            // then XGMI's width and speed
-  table.skip<u32>(2).skip<u64>(2);                                                    // accumulated activity, bandwidth
-  table.put<u64>({0, 0, 0}).put<u32>({0, 0});                                         // PCIe's errors
-  for (int link = 0; link < 8; ++link) table.put<u64>({0, 0});                        // XGMI traffic
+  table.put<u16>({r.busy_percent, r.memory_busy_percent});
+}
+
+void put_mi300_links(Table& table, const Board& board) {
+  table.put<u16>({kPcieLanes, pcie_speed(board), 16, 32});      // then XGMI's width and speed
+  table.skip<u32>(2).skip<u64>(2);                              // accumulated activity, bandwidth
+  table.put<u64>({0, 0, 0}).put<u32>({0, 0});                   // PCIe's errors
+  for (int link = 0; link < 8; ++link) table.put<u64>({0, 0});  // XGMI traffic
+}
+
+void put_mi300_clocks(Table& table, const Readings& r) {
   table.put<u64>({static_cast<u64>(now()) / 10});
   for (int xcc = 0; xcc < 8; ++xcc) table.put<u16>({r.clock_mhz});
-  table.put<u16>({kSocMhz, kSocMhz, kSocMhz, kSocMhz}).skip<u16>(8);  // no video clocks
-  return table.put<u16>({r.memory_mhz}).finish();
+  table.put<u16>({kSocMhz, kSocMhz, kSocMhz, kSocMhz}).skip<u16>(8).put<u16>({r.memory_mhz});  // no video clocks
+}
+
+std::string revision_1_5(const Board& board, const Readings& r) {
+  Table table(5);
+  put_mi300_conditions(table, r);
+  table.put<u16>({0, 0, 0, 0}).skip<u16>(32);                                       // video and JPEG engines
+  table.put<u64>({energy_of(board, r), static_cast<u64>(now())}).put<u32>({0, 0});  // no throttling, no locked clock
+  put_mi300_links(table, board);
+  put_mi300_clocks(table, r);
+  return table.finish();
+}
+
+void put_partition(Table& table, const Device* device) {
+  const u32 xccs = device == nullptr ? 0 : device->xccs;
+  table.skip<u64>(0);
+  for (u32 xcc = 0; xcc < xccs; ++xcc) {
+    const Engine::Totals last = device->engine.totals();
+    table.put<u32>({rounded(100 * (last.busy_seconds - device->engine.totals_at(last.time - kSecond).busy_seconds))});
+  }
+  table.skip<u32>(8 - xccs).skip<u16>(32 + 4).skip<u64>(8 + 8);  // JPEG and video engines, two accumulators
+}
+
+std::string revision_1_7(const Card& card, const Readings& r) {
+  constexpr u64 kMemoryGigabytesPerSecond = 5325;
+  Table table(7);
+  put_mi300_conditions(table, r);
+  table.put<u64>({kMemoryGigabytesPerSecond, energy_of(card.board, r), static_cast<u64>(now())});
+  // The firmware's cycles, those throttled for each of five causes, and locked clocks.
+  table.put<u32>({static_cast<u64>((now() - card.born) / kMillisecond), 0, 0, 0, 0, 0, 0});
+  put_mi300_links(table, card.board);
+  table.put<u16>({kAbsent, 1, 1, 1, 1, 1, 1, 1}).skip<u16>(1);  // an XGMI link to each of seven peers
+  put_mi300_clocks(table, r);
+  table.put<u16>({card.devices.size()});
+  for (size_t at = 0; at < 8; ++at) put_partition(table, at < card.devices.size() ? card.devices[at].get() : nullptr);
+  return table.put<u32>({0}).finish();  // the PCIe peer's recoveries
 }
 
 }  // namespace
@@ -121,9 +159,17 @@ Readings take_readings(Card& card) {
           .fan_rpm = rounded(700 + 1800 * heat)};
 }
 
-std::string gpu_metrics(const Board& board, const Readings& readings) {
-  if (board.metrics == MetricsRevision::k1_0) return revision_1_0(board, readings);
-  return board.metrics == MetricsRevision::k1_3 ? revision_1_3(board, readings) : revision_1_5(board, readings);
+std::string gpu_metrics(const Card& card, const Readings& readings) {
+  switch (card.metrics) {
+    case MetricsRevision::k1_0:
+      return revision_1_0(card.board, readings);
+    case MetricsRevision::k1_3:
+      return revision_1_3(card.board, readings);
+    case MetricsRevision::k1_5:
+      return revision_1_5(card.board, readings);
+    default:
+      return revision_1_7(card, readings);
+  }
 }
 
 }  // namespace emu

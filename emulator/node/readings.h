@@ -24,7 +24,7 @@ struct Readings {
 Readings take_readings(Card& card);
 
 // The content of the board's gpu_metrics file.
-std::string gpu_metrics(const Board& board, const Readings& readings);
+std::string gpu_metrics(const Card& card, const Readings& readings);
 
 // In tenths of GT/s.
 inline uint32_t pcie_speed(const Board& board) {

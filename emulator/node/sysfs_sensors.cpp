@@ -109,7 +109,7 @@ void write_sensors(FileTree& files, const std::string& folder, Card& card) {
   device.measured("gpu_busy_percent", &Readings::busy_percent);
   if (board.metrics != MetricsRevision::kNone) {
     device.measured("mem_busy_percent", &Readings::memory_busy_percent);
-    device.measured_bytes("gpu_metrics", [&board](const Readings& readings) { return gpu_metrics(board, readings); });
+    device.measured_bytes("gpu_metrics", [&card](const Readings& readings) { return gpu_metrics(card, readings); });
   }
   for (const char* which : {"current", "max"}) {
     device.fixed(fmt::format("{}_link_speed", which), fmt::format("{}.0 GT/s PCIe", pcie_speed(board) / 10));

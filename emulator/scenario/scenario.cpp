@@ -123,6 +123,7 @@ Scenario parse_scenario(const std::string& yaml) {
         [&](Value v) { s.profiler_ioctl = static_cast<ProfilerAbi>(choice(v, {"dkms", "mainline", "none"})); }},
        {"stuck_counters", [&](Value v) { s.stuck_counters = read_blocks(v); }},
        {"topology", [&](Value v) { s.topology_refused = choice(v, {"readable", "refused"}) == 1; }},
+       {"mi300_metrics", [&](Value v) { s.newer_mi300_metrics = choice(v, {"1.5", "1.7"}) == 1; }},
        {"queue_slots", [&](Value v) { s.queue_slots = whole_number(v); }},
        {"process_slots", [&](Value v) { s.process_slots = whole_number(v); }},
        {"runtime_suspend", [&](Value v) { s.suspend_delay = read_suspend_delay(v); }},

@@ -45,6 +45,7 @@ struct Scenario {
   ClockStart clock = ClockStart::kCommand;
   ProfilerAbi profiler_ioctl = ProfilerAbi::kDkms;
   std::bitset<kBlockKinds> stuck_counters;
+  bool newer_mi300_metrics = false;
   bool topology_refused = false;
   std::optional<uint32_t> queue_slots;
   std::optional<uint32_t> process_slots;

@@ -298,6 +298,14 @@ def test_a_pod_shows_in_cgroups_logs_and_kfd_until_it_is_removed(boot):
     assert not list(Path("/sys/fs/cgroup").glob("**/" + tenant["cgroup"].split("/")[1]))
 
 
+def test_cu_occupancy_shows_whose_waves_are_in_flight(boot):
+    node = boot("mi210", tenants=[{"process": "busy", "bursts": {"busy": "10m"}}, {"process": "idle", "bursts": {"count": 0}}])
+    truth = wait_until(lambda: (now := node.truth())["tenants"][0]["packets"] > 0 and now)
+    gpu_id = truth["devices"][0]["gpu_id"]
+    files = [f"class/kfd/kfd/proc/{tenant['pid']}/stats_{gpu_id}/cu_occupancy" for tenant in truth["tenants"]]
+    assert [node.cat(file) for file in files] == ["104", "0"]
+
+
 def test_without_cgroups_the_library_answers_for_them(workspace):
     if os.geteuid() != 0:
         pytest.skip("hiding the cgroups needs a mount namespace")
@@ -326,10 +334,17 @@ def gpu_metrics(node):
 
 
 @pytest.mark.parametrize(
-    "board, header, watts_at, energy_at", [("mi50", (80, 1, 0), 34, None), ("mi210", (120, 1, 3), 22, 24), ("mi300x", (360, 1, 5), 10, 88)]
+    "board, header, watts_at, energy_at",
+    [
+        ("mi50", (80, 1, 0), 34, None),
+        ("mi210", (120, 1, 3), 22, 24),
+        ("mi300x", (360, 1, 5), 10, 88),
+        ("mi300x-cpx", (2208, 1, 7), 10, 24),
+    ],
 )
 def test_gpu_metrics_has_the_drivers_layout(boot, board, header, watts_at, energy_at):
-    node = boot(board, idle_watts=30, tenants=[{"process": "busy", "watts": 100, "bursts": {"busy": "10m"}}])
+    tenant = {"process": "busy", "watts": 100, "bursts": {"busy": "10m"}}
+    node = boot(board, idle_watts=30, mi300_metrics=1.7 if header[2] == 7 else 1.5, tenants=[tenant])
     before = wait_until(lambda: (truth := node.truth())["devices"][0]["busy_seconds"] > 1 and truth)
     table = gpu_metrics(node)
     after = node.truth()
