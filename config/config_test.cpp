@@ -144,6 +144,7 @@ TEST(Faults, InTheYamlGiveFileLineCauseAndFix) {
       {"log:\n  level: info\n  level: warn\n", "3:3:", "repeated (first on line 2)", "keep one"},
       {"log: {}\nweb: {}\nlog: {}\n", "3:1:", "repeated (first on line 1)", "merge the two"},
       {"counters:\n  idle_stop: 1m\n  idle-stop: 2m\n", "3:3:", "repeated", "keep one"},
+      {"```yaml\nlog: {}\n```\n", "1:1:", "Markdown code fence", "remove"},
       {"counters:\n\twindow: 1s\n", "2:1:", "a tab", "spaces"},
       {"counters:\n\u00A0 window: 1s\n", "2:1:", "no-break space", "plain space"},
       {"log: {}\n---\nweb: {}\n", "2:1:", "a second YAML document", "keep one"},

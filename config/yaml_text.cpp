@@ -88,6 +88,7 @@ Result<> check_line(std::string_view line, bool tabs_may_indent, const Position&
         .fail(
             fmt::format("control character {}; remove it, or check that this is a text file", printable({control, 1})));
   }
+  if (line.starts_with("```")) return at(file, number, 0).fail("a Markdown code fence; remove the lines with ```");
   const size_t indent = line.find_first_not_of(' ');
   if (line[indent] == '\t' && !tabs_may_indent) {
     return at(file, number, indent).fail("a tab is used for indentation; YAML needs spaces");

@@ -104,7 +104,9 @@ void Decoder::add_fault(const Section& section, size_t offset, std::string_view 
 
 std::string Decoder::summary() const {
   std::vector<std::pair<std::string, Tally>> rows(tallies_.begin(), tallies_.end());
-  std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.second.packets; });
+  std::ranges::sort(rows, [](const auto& a, const auto& b) {
+    return a.second.packets != b.second.packets ? a.second.packets > b.second.packets : a.first < b.first;
+  });
   Tally total;
   size_t width = kNameWidth;
   for (const auto& [name, tally] : rows) {

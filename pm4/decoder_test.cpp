@@ -180,7 +180,7 @@ TEST(RadvLog, IsReadWithItsColoursAndNestedBuffers) {
 
 TEST(RadvLog, APacketWithLinesMissingDoesNotSwallowTheNext) {
   const Decoded decoded = decode(
-      "c0022000 SET_PREDICATION:\n"
+      "c0022000 SET_PREDICATION\n"
       "00000000         PRED_BOOL <- 0\n"
       "c0031503 DISPATCH_DIRECT(shader_type=compute)(predicated):\n"
       "????????\n");

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "pm4/dump_text.h"
+#include "pm4/packet_names.h"
 #include "pm4/packets.h"
 
 namespace wavemeter::pm4 {
@@ -24,8 +25,9 @@ struct DwordLine {
     return remark.substr(0, remark.find_first_not_of(kNameLetters));
   }
   bool is_header() const {
-    if (dword >> 30 != 3 || name().empty() || !remark.ends_with(':')) return false;
-    return remark[name().size()] == ':' || remark[name().size()] == '(';
+    if (dword >> 30 != 3 || name().empty()) return false;
+    const std::string_view after_name = remark.substr(name().size());
+    return after_name == ":" || after_name.starts_with('(') || remark == name_of(opcode_of(dword));
   }
   std::string_view label() const { return remark.substr(name().size()).starts_with(" <- ") ? name() : ""; }
 };
