@@ -192,7 +192,7 @@ TEST(Passes, CoverEveryEventWithAsFewAsTheFullestBlockNeeds) {
 }
 
 Result<Program> build(std::string_view target_name, std::initializer_list<std::string_view> names,
-                      std::optional<Topology> topology = {}, uint64_t address = 0) {
+                      const std::optional<Topology>& topology = {}, uint64_t address = 0) {
   const Target& target = *find_target(target_name);
   std::vector<Event> events;
   for (const std::string_view name : names) events.push_back(find_event(target, name).value());

@@ -12,10 +12,8 @@ from harness import ROOT, shared
 
 EXAMPLE = ROOT / "config/wavemeter.yaml"
 SCHEMA = json.loads((ROOT / "config/wavemeter.schema.json").read_text())
-ONLY_DEFAULTS = dict.fromkeys(
-    f"WAVEMETER_{name}"
-    for name in "WEB_LISTEN_ADDRESS PATH_SYSFS PATH_CONTAINER_LOGS PATH_KUBELET_SOCKET PATH_STATE PATH_CONTROL_SOCKET".split()
-)
+WORKSPACE_PATHS = ("SYSFS", "CONTAINER_LOGS", "KUBELET_SOCKET", "STATE", "CONTROL_SOCKET")
+ONLY_DEFAULTS = dict.fromkeys(["WAVEMETER_WEB_LISTEN_ADDRESS", *(f"WAVEMETER_PATH_{name}" for name in WORKSPACE_PATHS)])
 
 
 def dwords(text):
@@ -117,6 +115,13 @@ def test_list_shows_a_real_nodes_partitions_and_only_their_events(workspace):
     listing = json.loads(workspace.run("list", "--json", "--path.sysfs", shared("captures/mi300-cpx"), "mfma").stdout)
     assert [gpu["partition"] for gpu in listing["gpus"]] == (list(range(8)) * 8)[:63]
     assert {(event["target"], "mfma" in event["name"]) for event in listing["events"]} == {("gfx942", True)}
+
+
+def test_list_shows_both_generations_and_unequal_sockets_of_one_node(workspace):
+    gpus = json.loads(workspace.run("list", "--json", "sq_waves", gpus="rx9070,mi300x,mi300x-cpx").stdout)["gpus"]
+    found = [(gpu["target"], gpu["partition"], gpu["compute_units"]) for gpu in gpus]
+    assert found == [("gfx1201", None, 56), ("gfx942", None, 304), *(("gfx942", index, 38) for index in range(8))]
+    assert len({gpu["render_minor"] for gpu in gpus}) == 10
 
 
 def test_encode_prints_amds_streams(workspace):
