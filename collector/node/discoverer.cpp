@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/files.h"
 #include "collector/devices/discovery.h"
 
 namespace wavemeter::node {
@@ -11,6 +12,17 @@ namespace {
 
 constexpr Duration kPeriod = std::chrono::seconds(2);
 constexpr Duration kStopPatience = std::chrono::milliseconds(200);
+constexpr Duration kLongestTrust = std::chrono::seconds(30);
+
+// Changes when a GPU or a partition comes or goes, and costs far less than discovering them.
+std::vector<std::string> outline_of(const std::string& sysfs) {
+  const std::string topology = sysfs + "/class/kfd/kfd/topology";
+  std::vector<std::string> outline = {read_value(topology + "/generation_id").value_or("")};
+  for (const std::string& folder : {topology + "/nodes", sysfs + "/class/drm"}) {
+    if (const auto names = list_directory(folder)) outline.insert(outline.end(), names->begin(), names->end());
+  }
+  return outline;
+}
 
 }  // namespace
 
@@ -19,6 +31,10 @@ class Discoverer::Search {
   explicit Search(std::string sysfs) : sysfs_(std::move(sysfs)) {}
 
   void look() {
+    std::vector<std::string> outline = outline_of(sysfs_);
+    if (outline == outline_ && Clock::now() < trusted_until_) return;
+    outline_ = std::move(outline);
+
     devices::Discovery found = devices::discover(sysfs_);
     Inventory inventory{.status = std::move(found.status)};
     for (Device& device : found.devices) {
@@ -26,7 +42,10 @@ class Discoverer::Search {
       inventory.candidates.push_back(
           {device, counters::read_slot_limits(sysfs_, device), devices::is_virtual_function(device)});
     }
-    if (last_ == inventory) return;
+    // A driver that is still loading fills in its files bit by bit, so only a repeated finding is trusted.
+    const bool unchanged = last_ == inventory;
+    trusted_until_ = unchanged && inventory.status.reason == "ok" ? Clock::now() + kLongestTrust : TimePoint();
+    if (unchanged) return;
     last_ = inventory;
     const std::scoped_lock guard(mutex_);
     news_ = std::move(inventory);
@@ -41,6 +60,8 @@ class Discoverer::Search {
   std::string sysfs_;
   std::map<std::pair<std::string, std::optional<uint32_t>>, DeviceId> ids_;
   std::optional<Inventory> last_;
+  std::vector<std::string> outline_;
+  TimePoint trusted_until_;
   std::mutex mutex_;
   std::optional<Inventory> news_;
 };
