@@ -37,8 +37,8 @@ class FileThread {
 
 // Either thread can get stuck in the kernel and be left behind, so each shares the ownership of what it touches.
 struct ActivityMonitor::State {
-  State(const config::Settings& settings, ProcessResolver& resolver)
-      : context(std::make_shared<Context>(settings.path, resolver)),
+  State(const config::Settings& settings, ProcessResolver& resolver, int32_t other_sampler)
+      : context(std::make_shared<Context>(settings.path, resolver, other_sampler)),
         watcher(std::make_shared<Watcher>(context, settings)),
         files(std::make_shared<FileThread>(context)),
         worker("activity", [loop = watcher, listener = files] {
@@ -52,8 +52,8 @@ struct ActivityMonitor::State {
   Worker worker;
 };
 
-ActivityMonitor::ActivityMonitor(const config::Settings& settings, ProcessResolver& resolver)
-    : state_(std::make_unique<State>(settings, resolver)) {
+ActivityMonitor::ActivityMonitor(const config::Settings& settings, ProcessResolver& resolver, int32_t other_sampler)
+    : state_(std::make_unique<State>(settings, resolver, other_sampler)) {
   state_->context->timeline.set_split_by_process(settings.collector.processes);
 }
 

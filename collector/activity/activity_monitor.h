@@ -17,7 +17,8 @@ namespace wavemeter::activity {
 // fdinfo where it does not. Thread-safe. Only the constructor waits for the kernel; `resolver` must outlive it.
 class ActivityMonitor {
  public:
-  ActivityMonitor(const config::Settings& settings, ProcessResolver& resolver);
+  // `other_sampler` is the pid of another collector's sampler, which is no tenant either.
+  ActivityMonitor(const config::Settings& settings, ProcessResolver& resolver, int32_t other_sampler = 0);
   ActivityMonitor(const ActivityMonitor&) = delete;
   ActivityMonitor& operator=(const ActivityMonitor&) = delete;
   ~ActivityMonitor();

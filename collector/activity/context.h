@@ -31,8 +31,10 @@ class DeviceIndex {
 
 // What the sources of activity share.
 struct Context {
-  Context(const config::Paths& paths, ProcessResolver& resolver)
-      : procfs(paths.procfs), kfd(paths.sysfs), tenants(procfs, resolver) {}
+  Context(const config::Paths& paths, ProcessResolver& resolver, int32_t other_sampler = 0)
+      : procfs(paths.procfs), kfd(paths.sysfs), tenants(procfs, resolver) {
+ tenants.set_other_sampler(other_sampler);
+}
 
   const Procfs procfs;
   const KfdSysfs kfd;

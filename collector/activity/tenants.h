@@ -27,7 +27,8 @@ class Tenants {
   bool has_gone(const Tenant& tenant) const;
 
   void set_sampler(int32_t local_pid) { sampler_ = local_pid; }
-  bool is_sampler(int32_t local_pid) const { return local_pid > 0 && local_pid == sampler_; }
+  void set_other_sampler(int32_t local_pid) { other_sampler_ = local_pid; }
+  bool is_sampler(int32_t pid) const { return pid > 0 && (pid == sampler_ || pid == other_sampler_); }
 
   // Tells the resolver of the processes that nothing refers to any more.
   void release_unused();
@@ -40,6 +41,7 @@ class Tenants {
 
   const Procfs& procfs_;
   std::atomic<int32_t> sampler_ = 0;
+  std::atomic<int32_t> other_sampler_ = 0;
   mutable std::mutex mutex_;
   ProcessResolver* resolver_;
   std::map<ProcessKey, TenantPtr> tenants_;

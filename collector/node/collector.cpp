@@ -48,7 +48,7 @@ class Collector::Loop {
     std::unique_lock<std::mutex> lock_;
   };
 
-  Loop(const config::Settings& settings, std::string only_gpu) : sources(settings, std::move(only_gpu)) {}
+  Loop(const config::Settings& settings, std::string only_gpu, int32_t lenders_sampler) : sources(settings, std::move(only_gpu), lenders_sampler) {}
   Loop(const Loop&) = delete;
   Loop& operator=(const Loop&) = delete;
 
@@ -126,8 +126,8 @@ class Collector::Loop {
   std::thread thread_{&Loop::run, this};
 };
 
-Collector::Collector(const config::Settings& settings, std::string only_gpu)
-    : loop_(std::make_unique<Loop>(settings, std::move(only_gpu))) {}
+Collector::Collector(const config::Settings& settings, std::string only_gpu, int32_t lenders_sampler)
+    : loop_(std::make_unique<Loop>(settings, std::move(only_gpu), lenders_sampler)) {}
 
 Collector::~Collector() = default;
 

@@ -18,7 +18,8 @@ using LoanId = uint64_t;
 class Collector {
  public:
   // With `only_gpu`, a PCI address, the other GPUs' counters are left alone.
-  explicit Collector(const config::Settings& settings, std::string only_gpu = {});
+  // `lenders_sampler` is the pid of a daemon's sampler: while it counts other GPUs, ROCr keeps a queue on a lent one.
+  explicit Collector(const config::Settings& settings, std::string only_gpu = {}, int32_t lenders_sampler = 0);
   Collector(const Collector&) = delete;
   Collector& operator=(const Collector&) = delete;
   ~Collector();  // stops the counters and ends the sampler

@@ -22,11 +22,11 @@ void append(std::vector<SourceStatus>& all, const std::vector<SourceStatus>& mor
 
 }  // namespace
 
-Sources::Sources(const config::Settings& settings, std::string only_gpu)
+Sources::Sources(const config::Settings& settings, std::string only_gpu, int32_t lenders_sampler)
     : settings_(settings),
       discoverer_(settings.path.sysfs),
       registry_(settings),
-      activity_(settings, registry_),
+      activity_(settings, registry_, lenders_sampler),
       sensors_(settings),
       counters_(settings, std::move(only_gpu), Clock::now()),
       ledger_(settings),

@@ -16,7 +16,7 @@ namespace wavemeter::node {
 // Not thread-safe, and step() must always run on the same thread.
 class Sources {
  public:
-  Sources(const config::Settings& settings, std::string only_gpu);
+  Sources(const config::Settings& settings, std::string only_gpu, int32_t lenders_sampler);
 
   // Call when counters().descriptor() is readable, and at the time that it returns.
   TimePoint step(TimePoint now);

@@ -184,6 +184,8 @@ NodeView view_of(const Snapshot& snapshot, std::string_view query, Audience audi
                 .ready = snapshot.ready,
                 .rocr_library = snapshot.counters.rocr_library,
                 .rocr_version = snapshot.counters.rocr_version,
+                .opaque_queues = snapshot.activity.opaque_queues,
+                .sampler_pid = audience == Audience::kLocal ? snapshot.counters.sampler_pid : std::nullopt,
                 .collectors = snapshot.statuses};
   for (const Device& device : snapshot.devices) view.gpus.push_back(gpu_of(device, snapshot, selection));
   return view;

@@ -4,6 +4,8 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <array>
+#include <climits>
 #include <cstdlib>
 #include <iterator>
 
@@ -99,6 +101,12 @@ Result<NodeView> watch_counts(Meter& meter, const NodeView& before, Signals& sig
   return fail("interrupted");
 }
 
+// The file behind a library's link has the release in its name.
+std::string resolved(const std::string& path) {
+  std::array<char, PATH_MAX> target{};
+  return ::realpath(path.c_str(), target.data()) != nullptr ? target.data() : path;
+}
+
 std::vector<std::pair<std::string, std::string>> facts_of(const NodeView& view, const config::Paths& paths,
                                                           const std::string& examined) {
   utsname system{};
@@ -106,7 +114,7 @@ std::vector<std::pair<std::string, std::string>> facts_of(const NodeView& view, 
   return {{"wavemeter", WAVEMETER_VERSION},
           {"kernel", fmt::format("{} {}", system.release, system.machine)},
           {"amdgpu", read_value(paths.sysfs + "/module/amdgpu/version").value_or("")},
-          {"rocr", view.rocr_library.empty() ? "" : fmt::format("{} ({})", view.rocr_version, view.rocr_library)},
+          {"rocr", view.rocr_library.empty() ? "" : fmt::format("{}, HSA {}", resolved(view.rocr_library), view.rocr_version)},
           {"examined", examined}};
 }
 

@@ -48,7 +48,10 @@ Check check_source(const Source& source, const SourceStatus& status, bool in_kub
               .detail = status.detail.empty() && status.up ? std::string(source.when_up) : sentence(status.detail),
               .remedy = sentence(status.remedy)};
   if (status.reason == "not_in_rocr") check.name = "rocr";
-  if (status::is_resting(status) || (status.reason == "no_socket" && !in_kubernetes)) {
+  if (status.reason == "no_socket" && !in_kubernetes) {
+    return {check.name, "", Verdict::kSkip, status.reason, "None runs here, and only Kubernetes needs one."};
+  }
+  if (status::is_resting(status)) {
     check.verdict = Verdict::kSkip;
   } else if (status.up) {
     check.verdict = status.remedy.empty() ? Verdict::kOk : Verdict::kWarn;

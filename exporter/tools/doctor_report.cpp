@@ -53,7 +53,7 @@ std::string describe(const status::GpuView& gpu) {
   std::string text =
       fmt::format("{} {}, {}", gpu.name(), gpu.model, gpu.target.empty() ? "target unknown" : gpu.target);
   if (gpu.topology) text += fmt::format(", {} CUs", gpu.topology->compute_units);
-  if (!gpu.sensors.performance_level.empty()) text += ", level " + gpu.sensors.performance_level;
+  if (!gpu.sensors.performance_level.empty()) text += ", " + gpu.sensors.performance_level;
   return text;
 }
 

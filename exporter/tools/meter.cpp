@@ -102,7 +102,8 @@ Result<> Meter::start_collector(config::Settings settings, Signals& signals) {
   settings.path.state = state_directory_ = *state;
   settings.counters.idle_stop.reset();
   settings.counters.duty_cycle.reset();
-  collector_ = std::make_unique<node::Collector>(settings, gpu_);
+  const auto lenders_sampler = daemon_ ? view("").value_or(status::NodeView()).sampler_pid : std::nullopt;
+  collector_ = std::make_unique<node::Collector>(settings, gpu_, lenders_sampler.value_or(0));
 
   const TimePoint deadline = Clock::now() + kStartPatience;
   while (!collector_->snapshot()->ready && Clock::now() < deadline) {

@@ -41,7 +41,7 @@ GpuView gpu_at(double seconds, uint64_t per_cell) {
   return gpu;
 }
 
-GpuView with_process(GpuView gpu, int32_t pid, uint64_t waves, std::vector<int32_t> ancestors = {}) {
+GpuView with_process(GpuView gpu, int32_t pid, uint64_t waves, const std::vector<int32_t>& ancestors = {}) {
   const status::UsageView usage{.active_seconds = static_cast<double>(waves) / 700,
                                 .method = "sole",
                                 .present = true,
@@ -146,6 +146,7 @@ TEST(Status, JsonKeepsEveryBitAndIsAscii) {
 
 std::vector<std::string> outcomes(const std::vector<Check>& checks) {
   std::vector<std::string> words;
+  words.reserve(checks.size());
   for (const Check& each : checks)
     words.push_back(fmt::format("{} {} {}", each.name, name_of(each.verdict), each.reason));
   return words;
@@ -210,7 +211,7 @@ TEST(Doctor, AMissingKubeletMattersOnlyInKubernetes) {
 }
 
 TEST(Doctor, PreflightWarnsOfHeatThrottlingAndFullMemory) {
-  const auto outcome = [](status::SensorView sensors) {
+  const auto outcome = [](const status::SensorView& sensors) {
     return outcomes(check_preflight({.gpus = {{.sensors = sensors}}})).at(0);
   };
   EXPECT_EQ(outcome({.celsius = {{"edge", 80}}, .critical_celsius = {{"edge", 100}}}), "preflight ok ok");

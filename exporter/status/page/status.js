@@ -4,7 +4,7 @@
 const PERIOD_MS = 1000;
 const KEPT_VIEWS = 4;  // rates span these, so that a GPU that is read once a second shows no gaps
 const DIMENSIONS = ['xcc', 'se', 'sa', 'wgp', 'cu', 'channel'];
-const RESTING = ['starting', 'disabled', 'paused', 'lent', 'idle', 'duty_cycle'];
+const RESTING = ['starting', 'disabled', 'paused', 'lent', 'idle', 'duty_cycle', 'no_socket'];
 const L2_EVENT = 'gl2c_hit';
 
 let views = [];
@@ -67,7 +67,9 @@ function earlier(gpu, name) {
   for (const view of views.slice(0, -1)) {
     const then = view.gpus.find(each => nameOf(each) === nameOf(gpu));
     if (then && eventOf(then, name)?.counts?.cells.length === cells) {
-      return {gpu: then, seconds: views.at(-1).monotonic_seconds - view.monotonic_seconds};
+      // Totals move when a window is read, so the time between reads is what they cover.
+      const betweenReads = gpu.counting && then.counting && gpu.last_read_seconds - (then.last_read_seconds ?? NaN);
+      return {gpu: then, seconds: betweenReads || views.at(-1).monotonic_seconds - view.monotonic_seconds};
     }
   }
   return null;
@@ -103,9 +105,9 @@ function drawCell(cell, peak, unit) {
   const absent = cell.rate === null, heat = peak > 0 ? cell.rate / peak : 0;
   const node = element('div.cell', element('span', absent ? 'off' : withPrefix(cell.rate)));
   node.classList.toggle('absent', absent);
-  node.classList.toggle('hot', heat > 0.55);
+  node.classList.toggle('hot', heat > 0.62);
   node.title = `${place}: ${absent ? 'fused off' : `${withPrefix(cell.rate)} ${unit}/s`}`;
-  return styled(node, '--heat', percent(heat));
+  return styled(node, '--heat', heat.toFixed(2));
 }
 
 // `levels` are the dimensions that become boxes; the others become the cells in the innermost box.
@@ -133,8 +135,8 @@ function drawMap(gpu, name) {
   const l2 = ['GL2C', 'TCC'].includes(event.block);
   const per = innermost === 'channel' ? `${l2 ? 'L2' : event.block} channel` : innermost.toUpperCase();
   const map = element('div.map',
-    element('div.caption', element('h3', `${name} per ${per}`), `${withPrefix(total)} ${event.unit}/s in all · 0`,
-      element('i.scale'), withPrefix(peak)),
+    element('div.caption', element('h3', `${name} per ${per}`), element('span', `${withPrefix(total)} ${event.unit}/s`),
+      element('span.legend', '0', element('i.scale'), withPrefix(peak))),
     drawUnits(cells, levels, cell => drawCell(cell, peak, event.unit)));
   map.dataset.event = name;
   return map;
@@ -158,7 +160,7 @@ function explainGap(gpu, status) {
 function drawFacts({sensors, partition}) {
   const hottest = Math.max(...Object.values(sensors.celsius));
   const facts = [
-    [partition === null ? 'Power' : 'Power (whole GPU)', sensors.watts, watts => `${Math.round(watts)} W`],
+    [partition === null ? 'Power' : 'Socket', sensors.watts, watts => `${Math.round(watts)} W`],
     ['Busy', sensors.busy_ratio, percent],
     ['Clock', sensors.clock_hertz, hertz => `${Math.round(hertz / 1e6)} MHz`],
     ['Hottest', isFinite(hottest) ? hottest : null, celsius => `${Math.round(celsius)} °C`],
@@ -187,41 +189,45 @@ function workloadRates(gpu) {
 
 function drawWorkloads(gpu) {
   const rows = workloadRates(gpu).map(({name, kind, share, busy, watts, usage}) => element('tr.workload',
-    element('td.name', element('bdi', name), ' ', name !== kind && element('span.dim', kind)),
+    element('td.name', element('bdi', name), ' ', ![name, 'pod'].includes(kind) && element('span.dim', kind)),
     element('td.share', share === null ? '–' :
       element('div', styled(element('i.bar'), '--share', percent(share)), element('span.number', percent(share)))),
     element('td.number', busy === null ? '–' : percent(busy)),
     element('td.number', watts === null ? '–' : watts.toFixed(0)),
-    element('td.number', usage.vram_bytes === null ? '–' : `${gibibytes(usage.vram_bytes)} GiB`),
-    element(usage.method === 'estimated' ? 'td.warn' : 'td.dim', usage.method || '–')));
+    element('td.number.optional', usage.vram_bytes === null ? '–' : `${gibibytes(usage.vram_bytes)} GiB`),
+    element(usage.method === 'estimated' ? 'td.method.warn' : 'td.method.dim', usage.method || '–')));
   if (!rows.length) return element('p.dim', 'No workloads.');
-  return table([['Workload'], ['Share of event'], ['Active', 'number'], ['Watts', 'number'], ['VRAM', 'number'],
-    ['Method']], rows);
+  return table([['Workload'], ['Share'], ['Active', 'number'], ['Watts', 'number'], ['VRAM', 'number.optional'],
+    ['Method', 'method']], rows);
 }
 
 function drawGpu(gpu, collectors) {
   const status = collectors.find(each => each.collector === 'counters' && nameOf(each) === nameOf(gpu));
   const l2Picked = eventOf(gpu, picked)?.block === eventOf(gpu, L2_EVENT)?.block;
+  const map = name => gpu.counting ? drawMap(gpu, name) : null;
   return element('section.card.gpu',
     element('div.title', element('h2', gpu.model), element('span.dim', `${nameOf(gpu)} · ${gpu.target}`),
       status && element(`span.badge.${toneOf(status)}`, status.up ? 'counting' : status.reason)),
-    drawFacts(gpu), drawMap(gpu, picked) ?? explainGap(gpu, status), !l2Picked && drawMap(gpu, L2_EVENT),
+    drawFacts(gpu), map(picked) ?? explainGap(gpu, status), !l2Picked && map(L2_EVENT),
     drawWorkloads(gpu));
 }
 
-// GPUs on which a collector is in the same state share a row.
+// GPUs on which a collector is in the same state share a row. One that simply works needs none.
 function drawCollectors(collectors) {
   const groups = [...groupBy(collectors, each => [each.collector, each.reason, each.detail].join('\n')).values()];
   const order = ['bad', 'warn', 'rest', 'good'];
   groups.sort((a, b) => order.indexOf(toneOf(a[0])) - order.indexOf(toneOf(b[0])));
-  const rows = groups.map(group => {
+  const rows = groups.filter(([status]) => status.reason !== 'ok').map(group => {
     const [status] = group;
     const where = group.length > 2 ? `${group.length} devices` : group.map(nameOf).join(', ') || 'node';
     return element('tr', element('td', status.collector), element('td.dim', where),
       element('td', element(`span.badge.${toneOf(status)}`, status.reason)),
-      element('td.name', element('p.dim', status.detail), element('p.remedy', status.remedy)));
+      element('td.cause', element('p.dim', status.detail), element('p.remedy', status.remedy)));
   });
-  show(byId('states'), [table([['Collector'], ['Where'], ['State'], ['Cause and remedy']], rows)]);
+  const working = groups.filter(([status]) => status.reason === 'ok').map(group =>
+    element('span.badge.good', `✓ ${group[0].collector}${group.length > 1 ? ` × ${group.length}` : ''}`));
+  show(byId('states'), [element('p.working', working),
+    ...rows.length ? [table([['Collector'], ['Where'], ['State'], ['Cause and remedy']], rows)] : []]);
   const down = new Set(collectors.filter(each => toneOf(each) === 'bad').map(each => each.collector)).size;
   setHealth(down ? 'bad' : 'good', down ? `${down} ${down > 1 ? 'collectors' : 'collector'} down` : 'healthy');
 }
