@@ -33,8 +33,8 @@ class DeviceIndex {
 struct Context {
   Context(const config::Paths& paths, ProcessResolver& resolver, int32_t other_sampler = 0)
       : procfs(paths.procfs), kfd(paths.sysfs), tenants(procfs, resolver) {
- tenants.set_other_sampler(other_sampler);
-}
+    tenants.set_other_sampler(other_sampler);
+  }
 
   const Procfs procfs;
   const KfdSysfs kfd;

@@ -48,7 +48,8 @@ class Collector::Loop {
     std::unique_lock<std::mutex> lock_;
   };
 
-  Loop(const config::Settings& settings, std::string only_gpu, int32_t lenders_sampler) : sources(settings, std::move(only_gpu), lenders_sampler) {}
+  Loop(const config::Settings& settings, std::string only_gpu, int32_t lenders_sampler)
+      : sources(settings, std::move(only_gpu), lenders_sampler) {}
   Loop(const Loop&) = delete;
   Loop& operator=(const Loop&) = delete;
 

@@ -48,8 +48,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SensorView, watts, busy_ratio, clock_hertz, v
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuView, gpu, partition, model, target, render_minor, kfd_id, max_clock_mhz,
                                    topology, counting, passes, window_seconds, last_read_seconds, sensors, events,
                                    skipped, workloads, processes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeView, node, monotonic_seconds, ready, rocr_library, rocr_version, opaque_queues, sampler_pid, collectors,
-                                   gpus)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeView, node, monotonic_seconds, ready, rocr_library, rocr_version, opaque_queues,
+                                   sampler_pid, collectors, gpus)
 
 namespace {
 

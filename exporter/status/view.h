@@ -108,7 +108,7 @@ struct NodeView {
   bool ready = false;
   std::string rocr_library;
   std::string rocr_version;
-  uint64_t opaque_queues = 0;  // those whose work cannot be watched
+  uint64_t opaque_queues = 0;          // those whose work cannot be watched
   std::optional<int32_t> sampler_pid;  // only for a local audience
   std::vector<SourceStatus> collectors;
   std::vector<GpuView> gpus;

@@ -114,7 +114,8 @@ std::vector<std::pair<std::string, std::string>> facts_of(const NodeView& view, 
   return {{"wavemeter", WAVEMETER_VERSION},
           {"kernel", fmt::format("{} {}", system.release, system.machine)},
           {"amdgpu", read_value(paths.sysfs + "/module/amdgpu/version").value_or("")},
-          {"rocr", view.rocr_library.empty() ? "" : fmt::format("{}, HSA {}", resolved(view.rocr_library), view.rocr_version)},
+          {"rocr",
+           view.rocr_library.empty() ? "" : fmt::format("{}, HSA {}", resolved(view.rocr_library), view.rocr_version)},
           {"examined", examined}};
 }
 

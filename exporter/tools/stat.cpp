@@ -129,7 +129,9 @@ std::set<std::string> notes_on(const NodeView& view, const Plan& plan, const Sta
     notes.insert(fmt::format("Shares are estimates for {:.0f}% of the active time: others used the GPU, or may have.",
                              100 * ratio));
     if (view.opaque_queues > 0) {
-      notes.insert("Some queues cannot be watched, so their owners are given shares even while idle. A daemon that runs with eBPF from before they are made would watch them.");
+      notes.insert(
+          "Some queues cannot be watched, so their owners are given shares even while idle. A daemon that runs with "
+          "eBPF from before they are made would watch them.");
     }
   }
   return notes;

@@ -10,6 +10,7 @@ A comment on the line above the fence, such as <!-- example: daemon gpus=mi300x 
   gpus=LIST  the boards; "none" runs no emulator
   idle       the node has no tenants
   status=N   the exit status to expect
+  root       it ends with 0 only for root, so others skip it
   slow       only scripts/test --all runs it
   by=FILE    another test runs it. That file holds each of its commands, or takes the block from the page by its name
   name=NAME  for script() and the command line
@@ -23,7 +24,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
-OPTIONS = {"daemon", "serves", "gpus", "idle", "status", "slow", "by", "name"}
+OPTIONS = {"daemon", "serves", "gpus", "idle", "status", "root", "slow", "by", "name"}
 BLOCK = re.compile(
     r"^(?: *<!-- *(?P<marker>example|file): *(?P<words>[^\n]*?) *-->\n+)?"
     r"(?P<indent> *)```(?P<language>\w*)[^\n]*\n(?P<body>.*?)^ *```$",

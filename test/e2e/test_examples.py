@@ -1,5 +1,6 @@
 """The examples in README.md, docs/ and --help. examples.py says how one is marked."""
 
+import os
 import re
 import shlex
 
@@ -73,6 +74,8 @@ def scratch_directory(workspace, example):
 def test_example_runs(example, workspace, serve):
     for command in example.commands():
         assert not BEYOND_THE_SCRATCH_DIRECTORY.search(command), f"mark this with by=: {command}"
+    if "root" in example.options and os.geteuid() != 0:
+        pytest.skip("this example needs root")
     text = example.text
     if re.search(r"\b(curl|wget)\b", text):
         hosts = re.findall(r"\w+://[^/\s]+|[\w.]+:\d{2,5}\b", DAEMON_ADDRESS.sub("/", text))
