@@ -1,0 +1,4 @@
+# /usr/share/doc/wavemeter/configuration.md lists every key. After a change:
+#   wavemeter check-config /etc/wavemeter/config.yaml && systemctl reload wavemeter
+counters:
+  events: [default]
