@@ -1,0 +1,170 @@
+"""What the chart renders, judged by Helm, a real API server, promtool and the exporter itself."""
+
+import json
+import re
+
+import examples
+import pytest
+import yaml
+from control_plane import ControlPlane
+from harness import ROOT, Workspace, shared
+from rig import CHART, PrivateNetwork, render, run, tool
+
+EVERYTHING = {
+    "config": {"counters": {"events": ["default", "memory"]}, "workloads": {"dimensions": [], "max_series": 2000000}},
+    "collectors": {"kepler": True, "processes": True},
+    "host": {"rocmDir": "/opt/rocm", "kubeletDir": "/var/snap/microk8s/common/var/lib/kubelet/"},
+    "tls": {"secretName": "tls", "requireClientCertificate": True},
+    "networkPolicy": {"enabled": True, "from": [{"namespaceSelector": {"matchLabels": {"team": "monitoring"}}}]},
+    "serviceMonitor": {"enabled": True},
+    "monitor": {"labels": {"release": "x"}, "metricRelabelings": [{"action": "labeldrop", "regex": "pod_uid"}]},
+    "prometheusRule": {"enabled": True, "alertLabels": {"team": "gpu"}, "runbookUrl": "https://example.org/runbook"},
+    "dashboards": {"enabled": True, "annotations": {"grafana_folder": "GPUs"}},
+}
+NRI = {"nri": {"devices": [{"path": "/dev/kfd", "major": 235, "minor": 0}]}}
+VARIANTS = {
+    "default": {},
+    "everything": EVERYTHING,
+    "pod monitor": {"podMonitor": {"enabled": True}, "tls": {"secretName": "tls"}, "nodeSelector": {"gpu": "amd"}},
+    "demo": {"demo": {"enabled": True, "scenario": {"tenants": [{"pod": "a/b", "gpu": 0}]}}},
+    "nri": NRI,
+}
+
+
+def pod_of(values):
+    return render(values)["DaemonSet"][0]["spec"]["template"]
+
+
+@pytest.fixture(scope="module")
+def api(tmp_path_factory):
+    crds = shared("crds")
+    folder = tmp_path_factory.mktemp("api")
+    with PrivateNetwork(folder) as network:
+        control_plane = ControlPlane(network, folder)
+        control_plane.install_crds(crds)
+        control_plane.kubectl("create", "namespace", "monitoring")
+        yield control_plane
+
+
+def validate(api, objects):
+    manifest = yaml.safe_dump_all(item for items in objects.values() for item in items)
+    return api.kubectl("create", "--dry-run=server", "--validate=strict", "--filename=-", input=manifest)
+
+
+def test_helm_lint_is_content():
+    run(tool("helm"), "lint", "--strict", CHART)
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_the_api_server_accepts_every_object(api, variant):
+    objects = render(VARIANTS[variant])
+    assert validate(api, objects).count("created") == sum(map(len, objects.values()))
+
+
+def test_the_documented_install_works(api):
+    api.shell(examples.script("docs/kubernetes.md", "install"), cwd=ROOT, REGISTRY="localhost")
+    found = api.get("daemonset,podmonitor,prometheusrule", "-n", "wavemeter")["items"]
+    assert [item["kind"] for item in found] == ["DaemonSet", "PodMonitor", "PrometheusRule"]
+
+
+def test_the_api_server_would_notice_a_misspelt_key(api):
+    objects = render(EVERYTHING)
+    assert {"ServiceMonitor", "PrometheusRule", "NetworkPolicy"} <= objects.keys()
+    objects["ServiceMonitor"][0]["spec"]["endpoints"][0]["honourLabels"] = True
+    with pytest.raises(AssertionError, match="honourLabels"):
+        validate(api, objects)
+
+
+@pytest.mark.parametrize(
+    "values, message",
+    [
+        ({"podMonitr": {"enabled": True}}, "podMonitr"),
+        ({"monitor": {"interval": "30"}}, "interval"),
+        ({"resources": {"limits": {"amd.com/gpu": 1}}}, "amd.com/gpu"),
+        ({"podMonitor": {"enabled": True}, "serviceMonitor": {"enabled": True}}, "counted twice"),
+        ({"tls": {"requireClientCertificate": True}}, "needs tls.secretName"),
+        ({"prometheusRule": {"enabled": True, "disabledAlerts": ["Nonesuch"]}}, "no alert is called Nonesuch"),
+    ],
+)
+def test_bad_values_are_refused(values, message):
+    with pytest.raises(AssertionError, match=message):
+        render(values)
+
+
+def test_the_pod_takes_no_gpu_and_no_api_permission_and_writes_one_folder():
+    objects = render(EVERYTHING)
+    pod = objects["DaemonSet"][0]["spec"]["template"]["spec"]
+    (container,) = pod["containers"]
+    assert not [kind for kind in objects if "Role" in kind]
+    assert pod["automountServiceAccountToken"] is False
+    assert container["resources"] == {"requests": {"cpu": "50m", "memory": "128Mi"}}
+    assert container["securityContext"]["readOnlyRootFilesystem"]
+    assert [mount["mountPath"] for mount in container["volumeMounts"] if not mount["readOnly"]] == ["/run/wavemeter"]
+
+
+@pytest.mark.parametrize("values", [{}, NRI])
+def test_the_gpu_operator_can_evict_the_pod_and_keep_it_away(values):
+    pod = pod_of(values)["spec"]
+    assert any(mount["mountPath"].startswith("/dev/dri") for mount in pod["containers"][0]["volumeMounts"])
+    assert {toleration.get("key") for toleration in pod["tolerations"]} == {"amd.com/gpu", "amd-gpu-unhealthy"}
+
+
+def test_nri_replaces_privileged():
+    pod = pod_of(NRI)
+    context = pod["spec"]["containers"][0]["securityContext"]
+    assert "privileged" not in context and context["capabilities"]["drop"] == ["ALL"]
+    injected = yaml.safe_load(pod["metadata"]["annotations"]["devices.nri.io/container.wavemeter"])
+    assert injected == [{"path": "/dev/kfd", "type": "c", "major": 235, "minor": 0}]
+
+
+def test_gpu_labels_choose_nodes_unless_something_else_does():
+    assert "amd-gpu" in json.dumps(pod_of({})["spec"]["affinity"])
+    assert "affinity" not in pod_of(VARIANTS["pod monitor"])["spec"]
+    assert "affinity" not in pod_of(VARIANTS["demo"])["spec"]
+
+
+def test_a_new_configuration_restarts_the_pods():
+    changed = pod_of({"config": {"workloads": {"retain": "1m"}}})
+    assert changed["metadata"]["annotations"] != pod_of({})["metadata"]["annotations"]
+
+
+@pytest.mark.parametrize("variant", ["default", "everything"])
+def test_the_exporter_accepts_its_configuration_and_flags(variant):
+    objects = render(VARIANTS[variant])
+    _, *flags = objects["DaemonSet"][0]["spec"]["template"]["spec"]["containers"][0]["args"]
+    with Workspace() as workspace:
+        workspace.write("config.yaml", objects["ConfigMap"][0]["data"]["config.yaml"])
+        flags = [flag.replace("/etc/wavemeter", str(workspace.path)) for flag in flags if "web.config" not in flag]
+        assert "wavemeter_collector_up" in workspace.run("dump", *flags).stdout
+
+
+def test_the_rule_resource_holds_the_rule_files(tmp_path):
+    in_files = [
+        rule.get("alert") or rule["record"]
+        for path in sorted(CHART.glob("rules/*.yaml"))
+        for group in yaml.safe_load(path.read_text())["groups"]
+        for rule in group["rules"]
+    ]
+    values = {**EVERYTHING, "prometheusRule": {**EVERYTHING["prometheusRule"], "disabledAlerts": ["AmdGpuVramFull"]}}
+    spec = render(values)["PrometheusRule"][0]["spec"]
+    rules = [rule for group in spec["groups"] for rule in group["rules"]]
+    in_files.remove("AmdGpuVramFull")
+    assert [rule.get("alert") or rule["record"] for rule in rules] == in_files
+    for alert in (rule for rule in rules if "alert" in rule):
+        assert alert["labels"]["team"] == "gpu" and "severity" in alert["labels"]
+        assert alert["annotations"]["runbook_url"] == f"https://example.org/runbook#{alert['alert'].lower()}"
+    (tmp_path / "rules.yaml").write_text(yaml.safe_dump(spec))
+    run("promtool", "check", "rules", tmp_path / "rules.yaml")
+
+
+def test_each_dashboard_arrives_whole_in_a_config_map():
+    maps = [item for item in render(EVERYTHING)["ConfigMap"] if "grafana_dashboard" in item["metadata"]["labels"]]
+    shipped = [json.loads(text) for item in maps for text in item["data"].values()]
+    assert len(shipped) == 4
+    assert shipped == [json.loads(path.read_text()) for path in sorted(CHART.glob("dashboards/*.json"))]
+
+
+def test_the_chart_has_the_version_of_the_project():
+    version = re.search(r"project\(wavemeter VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
+    assert pod_of({})["spec"]["containers"][0]["image"] == f"wavemeter:{version}"
+    assert pod_of(VARIANTS["demo"])["spec"]["containers"][0]["image"] == f"wavemeter:{version}-demo"
