@@ -22,6 +22,7 @@ struct Line {
   std::vector<std::string> gpus;
 };
 
+// Also brings the lines of one check together.
 std::vector<Line> merge_equal(const std::vector<Check>& checks) {
   const auto finding = [](const Check& check) {
     return std::tie(check.name, check.verdict, check.detail, check.remedy);
@@ -29,7 +30,10 @@ std::vector<Line> merge_equal(const std::vector<Check>& checks) {
   std::vector<Line> lines;
   for (const Check& check : checks) {
     auto line = std::ranges::find_if(lines, [&](const Line& each) { return finding(*each.check) == finding(check); });
-    if (line == lines.end()) line = lines.insert(line, {.check = &check});
+    if (line == lines.end()) {
+      const auto kin = std::ranges::find(lines.rbegin(), lines.rend(), check.name, [](const Line& each) { return each.check->name; });
+      line = lines.insert(kin != lines.rend() ? kin.base() : lines.end(), {.check = &check});
+    }
     if (!check.gpu.empty()) line->gpus.push_back(check.gpu);
   }
   return lines;

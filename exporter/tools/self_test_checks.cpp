@@ -13,6 +13,7 @@ using status::GpuView;
 
 // The sensor is one reading, and the counter a mean over a second or more.
 constexpr double kClockTolerance = 0.1;
+constexpr double kLeastGapSeconds = 0.001;
 constexpr double kLeastShare = 0.99;
 constexpr double kMostSlowdown = 0.03;
 constexpr const char* kReportIt = "Report a bug with this output. Do not rely on this GPU's counts until then.";
@@ -58,25 +59,42 @@ bool had_company(const Trial& trial) {
          });
 }
 
-Finding check_clock(const Trial& trial) {
-  if (!trial.early || !trial.late) {
-    return {Verdict::kSkip, "too_short", "The kernel ended before the counters had been read twice."};
+double counted_seconds(std::string_view event, const GpuView& before, const GpuView& now) {
+  const status::EventView* first = before.find(event);
+  const status::EventView* last = now.find(event);
+  return first != nullptr && last != nullptr ? last->seconds - first->seconds : 0;
+}
+
+// Of one XCC. It is the median over many stretches, since the GPU may run any one read late.
+std::optional<double> counted_megahertz(const std::vector<GpuView>& views) {
+  std::vector<double> rates;
+  for (size_t first = 0, last = views.size() / 2; last < views.size(); ++first, ++last) {
+    const auto cycles = growth_of("grbm_count", views[first], views[last]);
+    const double seconds = counted_seconds("grbm_count", views[first], views[last]);
+    if (!cycles || seconds <= 0) continue;
+    const size_t xccs = std::max<size_t>(1, views[last].find("grbm_count")->counts->cells.size());
+    rates.push_back(static_cast<double>(*cycles) / static_cast<double>(xccs) / seconds / 1e6);
   }
-  const auto cycles = growth_of("grbm_count", *trial.early, *trial.late);
-  const status::EventView* first = trial.early->find("grbm_count");
-  if (!cycles || first == nullptr) return not_counted(trial.after, "grbm_count");
-  const status::EventView& last = *trial.late->find("grbm_count");
-  const auto xccs = static_cast<double>(std::max<size_t>(1, last.counts->cells.size()));
-  const double megahertz = static_cast<double>(*cycles) / xccs / (last.seconds - first->seconds) / 1e6;
-  if (const auto sensor = trial.late->sensors.clock_hertz; sensor > 0) {
+  std::ranges::sort(rates);
+  return rates.empty() ? std::nullopt : std::optional(rates[rates.size() / 2]);
+}
+
+Finding check_clock(const Trial& trial) {
+  if (trial.during.size() < 2) {
+    return {Verdict::kSkip, "not_read", "The counters were not read twice while the kernel ran."};
+  }
+  const auto counted = counted_megahertz(trial.during);
+  if (!counted) return not_counted(trial.after, "grbm_count");
+  const double megahertz = *counted;
+  if (const auto sensor = trial.during.back().sensors.clock_hertz; sensor > 0) {
     const std::string detail =
-        fmt::format("Cycles ran at {:.0f} MHz; the sensor says {:.0f}.", megahertz, *sensor / 1e6);
+        fmt::format("{:.0f} MHz counted; the sensor says {:.0f}.", megahertz, *sensor / 1e6);
     if (std::abs(megahertz * 1e6 / *sensor - 1) <= kClockTolerance) return {Verdict::kOk, "ok", detail};
     return {Verdict::kFail, "mismatch", detail, kReportIt};
   }
   const uint32_t most = trial.after.max_clock_mhz;
   const std::string detail =
-      fmt::format("Cycles ran at {:.0f} MHz. No sensor tells the clock; its maximum is {}.", megahertz, most);
+      fmt::format("{:.0f} MHz counted. No sensor tells the clock; its maximum is {}.", megahertz, most);
   if (megahertz > 0 && megahertz <= most * (1 + kClockTolerance)) return {Verdict::kSkip, "no_sensor", detail};
   return {Verdict::kFail, "mismatch", detail, kReportIt};
 }
@@ -85,8 +103,12 @@ Finding check_waves(const Trial& trial) {
   const auto counted = growth_of("sq_waves", trial.before, trial.after);
   if (!counted) return not_counted(trial.after, "sq_waves");
   const std::string detail =
-      fmt::format("{} waves launched, {} counted.", with_separators(trial.run.waves), with_separators(*counted));
+      fmt::format("{} launched, {} counted.", with_separators(trial.run.waves), with_separators(*counted));
   if (*counted == trial.run.waves) return {Verdict::kOk, "ok", detail};
+  const double whole = std::max(trial.run.seconds, counted_seconds("grbm_count", trial.before, trial.after));
+  if (*counted < trial.run.waves && counted_seconds("sq_waves", trial.before, trial.after) < whole - kLeastGapSeconds) {
+    return {Verdict::kWarn, "gap", detail + " Some windows were lost.", "Run the self-test again."};
+  }
   if (*counted > trial.run.waves && had_company(trial)) {
     return {Verdict::kWarn, "shared", detail + " Others used the GPU meanwhile.", kWhenIdle};
   }
@@ -117,18 +139,18 @@ Finding check_read_index(const Trial& trial) {
     return {Verdict::kWarn, "late", "It had not moved half a second after the kernel ended.",
             "Idle queues may look busy on a shared GPU. Report a bug with this output."};
   }
-  const std::string when = fmt::format("{:.2f} s into a kernel of {:.2f} s", *run.read_index_seconds, run.seconds);
+  const std::string when = fmt::format("{:.1f} s of {:.1f}", *run.read_index_seconds, run.seconds);
   if (*run.read_index_seconds >= 0.9 * run.seconds) {
-    return {Verdict::kOk, "at_completion", fmt::format("It moves at completion: {}.", when)};
+    return {Verdict::kOk, "at_completion", fmt::format("It moves at completion, after {}.", when)};
   }
-  return {Verdict::kWarn, "at_launch", fmt::format("It moves before completion: {}.", when),
+  return {Verdict::kWarn, "at_launch", fmt::format("It moves early, after {}.", when),
           "None exists. On a shared GPU a queue's last kernel is unseen, so more shares are estimates."};
 }
 
 Finding check_overhead(const Trial& trial) {
   if (!trial.uncounted) return {Verdict::kSkip, "not_timed", "The kernel was not timed with the counters off."};
   const double slowdown = trial.run.seconds / trial.uncounted->seconds - 1;
-  const std::string detail = fmt::format("{:.3f} s with counters, {:.3f} s without ({:+.1f}%).", trial.run.seconds,
+  const std::string detail = fmt::format("{:.3f} s counted, {:.3f} s not ({:+.1f}%).", trial.run.seconds,
                                          trial.uncounted->seconds, 100 * slowdown);
   if (slowdown <= kMostSlowdown) return {Verdict::kOk, "ok", detail};
   return {Verdict::kWarn, "slower", detail,

@@ -18,8 +18,7 @@ struct Trial {
   KernelRun run;
   status::GpuView quiet;                 // a moment before `before`, with no kernel of ours in between
   status::GpuView before;                // just before the launch
-  std::optional<status::GpuView> early;  // the first and the last view while the kernel ran
-  std::optional<status::GpuView> late;
+  std::vector<status::GpuView> during;  // one for each read while the kernel ran
   status::GpuView after;
   std::optional<KernelRun> uncounted;  // the same kernel with the counters off
 };

@@ -162,9 +162,8 @@ class SelfTest {
       subject.poll();
       const status::GpuView* gpu = view ? view->find(subject.gpu) : nullptr;
       if (gpu == nullptr || !subject.trial || !subject.waiting) continue;
-      Trial& trial = *subject.trial;
-      if (!trial.early) trial.early = *gpu;
-      if (gpu->last_read_seconds > trial.early->last_read_seconds) trial.late = *gpu;
+      auto& during = subject.trial->during;
+      if (during.empty() || gpu->last_read_seconds > during.back().last_read_seconds) during.push_back(*gpu);
     }
   }
 

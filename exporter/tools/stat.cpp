@@ -130,7 +130,7 @@ std::set<std::string> notes_on(const NodeView& view, const Plan& plan, const Sta
                              100 * ratio));
     if (view.opaque_queues > 0) {
       notes.insert(
-          "Some queues cannot be watched, so their owners are given shares even while idle. A daemon that runs with "
+          "Some queues cannot be watched, so their owners may get shares even while idle. A daemon that runs with "
           "eBPF from before they are made would watch them.");
     }
   }
@@ -221,11 +221,12 @@ Result<int> run_stat(const StatOptions& options, const config::Settings& setting
   const auto counted = Run(options, *meter, subject, std::move(*plan), out).count();
   meter.reset();
   if (counted) return subject.finish();
+  const bool reader_left = counted.error().code == EPIPE;
 
   // The command's work matters more than its counts.
-  print_error(counted.error());
+  if (!reader_left) print_error(counted.error());
   if (!options.command.empty()) subject.wait(TimePoint::max());
-  return std::max(1, subject.finish());
+  return std::max(reader_left ? 0 : 1, subject.finish());
 }
 
 }  // namespace wavemeter::tools

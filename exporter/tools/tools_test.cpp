@@ -94,6 +94,10 @@ TEST(Stat, RefusalsSayWhatExists) {
   EXPECT_THAT(refusal("sq_valu_mfma_busy_cycles"), HasSubstr("no GPU here has"));
 }
 
+TEST(Stat, PresetsThatOverlapGiveOneRowForEachEvent) {
+  EXPECT_EQ(plan("default,minimal").value().size(), plan("default").value().size());
+}
+
 TEST(Stat, RowsHoldTheGrowthOfTheirCells) {
   EXPECT_EQ(csv_of("sq_waves", Dimension::kSe, gpu_at(3, 110)),
             "0000:03:00.0,se=0,400,waves,sq_waves,2000000000,100.00\n"
@@ -157,8 +161,7 @@ Trial good_trial() {
           .run = {.waves = 700, .seconds = 2, .read_index_seconds = 2},
           .quiet = gpu_at(0.5, 10),
           .before = with_process(gpu_at(1, 10), 7, 70),
-          .early = gpu_at(1.5, 30),
-          .late = gpu_at(2.9, 100),
+          .during = {gpu_at(1.5, 30), gpu_at(1.8, 40), gpu_at(2.1, 50), gpu_at(2.4, 70), gpu_at(2.9, 100)},
           .after = with_process(gpu_at(3, 110), 7, 770),
           .uncounted = KernelRun{.waves = 700, .seconds = 1.99}};
 }
@@ -173,8 +176,10 @@ std::vector<std::string> judged(Change change) {
 TEST(SelfTest, PassesOnlyWhatAgrees) {
   EXPECT_THAT(judged([](Trial&) {}), ElementsAre("clock ok ok", "waves ok ok", "attribution ok ok",
                                                  "read_index ok at_completion", "overhead ok ok"));
-  EXPECT_THAT(judged([](Trial& t) { t.late->sensors.clock_hertz = 1e9; }), Contains("clock fail mismatch"));
-  EXPECT_THAT(judged([](Trial& t) { t.late->sensors.clock_hertz.reset(); }), Contains("clock skip no_sensor"));
+  EXPECT_THAT(judged([](Trial& t) { t.during.back().sensors.clock_hertz = 1e9; }), Contains("clock fail mismatch"));
+  EXPECT_THAT(judged([](Trial& t) { t.during.back().sensors.clock_hertz.reset(); }), Contains("clock skip no_sensor"));
+  EXPECT_THAT(judged([](Trial& t) { t.during.back().events[1].seconds -= 0.3; }), Contains("clock ok ok"));
+  EXPECT_THAT(judged([](Trial& t) { t.run.waves = 800, t.after.events[0].seconds -= 0.1; }), Contains("waves warn gap"));
   EXPECT_THAT(judged([](Trial& t) { t.run.waves = 701; }), Contains("waves fail mismatch"));
   EXPECT_THAT(judged([](Trial& t) { t.run.waves = 350; }), Contains("waves fail mismatch"));
   EXPECT_THAT(judged([](Trial& t) { t.after = with_process(gpu_at(3, 110), 7, 400); }),

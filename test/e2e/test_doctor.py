@@ -106,7 +106,7 @@ def test_the_self_test_passes_and_finds_when_the_read_index_moves(workspace, gpu
     for name in ("counts", "clock", "waves", "attribution"):
         assert [each["reason"] for each in findings(report, "ok", name)] == ["ok"] * count, report
     assert [each["reason"] for each in findings(report, name="read_index")] == [read_index] * count
-    assert all(re.match(r"[\d.]+ s with counters, [\d.]+ s without", each["detail"])
+    assert all(re.match(r"[\d.]+ s counted, [\d.]+ s not", each["detail"])
                for each in findings(report, name="overhead"))
 
     # The counted kernel and its uncounted twin are most of what the process launched.

@@ -11,6 +11,7 @@ import pytest
 
 from harness import children_of, wait_until
 from harness.processes import Background
+from harness.workspace import run
 
 GPU = "0000:03:00.0"
 # 2 x 0.2 s x 1e6 a second
@@ -25,6 +26,10 @@ def rows_of(text):
 
 def values_of(text):
     return {row["event"]: row["counter-value"] for row in rows_of(text)}
+
+
+def waves_in(table):
+    return int(re.search(r"([\d,]+)  sq_waves", table)[1].replace(",", ""))
 
 
 def true_cells(truth, event):
@@ -102,14 +107,15 @@ def test_a_neighbour_that_never_rests_is_left_out_by_estimate(serve):
     daemon = serve("rx9070xt", {"clock": "counting", "tenants": [neighbour]})
     daemon.wait_for(lambda metrics: metrics.sum("amdgpu_sq_waves_total") > 6e5)
     report = daemon.run("stat", "-e", "sq_waves", "--", *TENANT.replace("200ms", "1s").split()).stderr
-    waves = int(re.search(r"([\d,]+)  sq_waves", report)[1].replace(",", ""))
-    assert waves == pytest.approx(2e6, rel=0.1)
+    assert waves_in(report) == pytest.approx(2e6, rel=0.1)
     assert "Shares are estimates" in report
 
 
-def test_it_says_when_a_neighbours_queue_is_older_than_its_probes(workspace):
+@needs_probes
+def test_a_neighbour_older_than_its_probes_is_cleared_by_occupancy_and_noted(workspace):
     scenario = {"tenants": [{"pod": "other/job", "queue": "before", "bursts": {"count": 0}}]}
-    report = workspace.run("stat", "-e", "sq_waves", "--", *TENANT.split(), gpus="rx9070xt", scenario=scenario).stderr
+    report = workspace.run("stat", "-e", "sq_waves", "--", *TENANT.split(), gpus="mi210", scenario=scenario).stderr
+    assert waves_in(report) == pytest.approx(TENANT_WAVES, rel=0.2)
     assert "Shares are estimates" in report and "Some queues cannot be watched" in report
 
 
@@ -163,6 +169,8 @@ def test_the_command_runs_as_typed_and_decides_the_status(serve):
     daemon.run("stat", "--", "sh", "-c", "kill -USR1 $$", status=128 + signal.SIGUSR1)
     daemon.run("stat", "--timeout", "50", "--", "sleep", "600", status=128 + signal.SIGTERM)
     assert "no-such-program" in daemon.run("stat", "--", "no-such-program", status=127).stderr
+    piped = ["bash", "-o", "pipefail", "-c", "wavemeter stat -e sq_waves -I 50 -o - | head -1"]
+    assert run([*daemon.emu("join", "--"), *piped], daemon.env).stderr == ""
     assert "\x1b" not in daemon.run("stat", "--", "true", "\x1b[2J").stderr
 
     stat = Background(daemon.command("stat", "--", "sleep", "600"), daemon.workspace.write("stat", ""), daemon.env)
