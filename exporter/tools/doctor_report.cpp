@@ -31,7 +31,8 @@ std::vector<Line> merge_equal(const std::vector<Check>& checks) {
   for (const Check& check : checks) {
     auto line = std::ranges::find_if(lines, [&](const Line& each) { return finding(*each.check) == finding(check); });
     if (line == lines.end()) {
-      const auto kin = std::ranges::find(lines.rbegin(), lines.rend(), check.name, [](const Line& each) { return each.check->name; });
+      const auto kin = std::ranges::find(lines.rbegin(), lines.rend(), check.name,
+                                         [](const Line& each) { return each.check->name; });
       line = lines.insert(kin != lines.rend() ? kin.base() : lines.end(), {.check = &check});
     }
     if (!check.gpu.empty()) line->gpus.push_back(check.gpu);

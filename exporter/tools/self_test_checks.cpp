@@ -87,8 +87,7 @@ Finding check_clock(const Trial& trial) {
   if (!counted) return not_counted(trial.after, "grbm_count");
   const double megahertz = *counted;
   if (const auto sensor = trial.during.back().sensors.clock_hertz; sensor > 0) {
-    const std::string detail =
-        fmt::format("{:.0f} MHz counted; the sensor says {:.0f}.", megahertz, *sensor / 1e6);
+    const std::string detail = fmt::format("{:.0f} MHz counted; the sensor says {:.0f}.", megahertz, *sensor / 1e6);
     if (std::abs(megahertz * 1e6 / *sensor - 1) <= kClockTolerance) return {Verdict::kOk, "ok", detail};
     return {Verdict::kFail, "mismatch", detail, kReportIt};
   }

@@ -16,8 +16,8 @@ inline constexpr std::string_view kTrialQuery = "events=grbm_count,grbm_busy,sq_
 struct Trial {
   int32_t pid = 0;
   KernelRun run;
-  status::GpuView quiet;                 // a moment before `before`, with no kernel of ours in between
-  status::GpuView before;                // just before the launch
+  status::GpuView quiet;                // a moment before `before`, with no kernel of ours in between
+  status::GpuView before;               // just before the launch
   std::vector<status::GpuView> during;  // one for each read while the kernel ran
   status::GpuView after;
   std::optional<KernelRun> uncounted;  // the same kernel with the counters off

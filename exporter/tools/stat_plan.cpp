@@ -156,7 +156,9 @@ struct Planner {
       per_problem = lacks(event, target.name, cells, *per);
     }
     // Presets overlap.
-    const auto is_twin = [&](const StatCounter& each) { return each.gpu == counter.gpu && each.label == counter.label; };
+    const auto is_twin = [&](const StatCounter& each) {
+      return each.gpu == counter.gpu && each.label == counter.label;
+    };
     if (spec.name != event.name && std::ranges::any_of(counters, is_twin)) return true;
     std::set<Location> places;
     for (const Location& cell : cells) {

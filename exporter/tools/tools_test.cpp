@@ -179,7 +179,8 @@ TEST(SelfTest, PassesOnlyWhatAgrees) {
   EXPECT_THAT(judged([](Trial& t) { t.during.back().sensors.clock_hertz = 1e9; }), Contains("clock fail mismatch"));
   EXPECT_THAT(judged([](Trial& t) { t.during.back().sensors.clock_hertz.reset(); }), Contains("clock skip no_sensor"));
   EXPECT_THAT(judged([](Trial& t) { t.during.back().events[1].seconds -= 0.3; }), Contains("clock ok ok"));
-  EXPECT_THAT(judged([](Trial& t) { t.run.waves = 800, t.after.events[0].seconds -= 0.1; }), Contains("waves warn gap"));
+  EXPECT_THAT(judged([](Trial& t) { t.run.waves = 800, t.after.events[0].seconds -= 0.1; }),
+              Contains("waves warn gap"));
   EXPECT_THAT(judged([](Trial& t) { t.run.waves = 701; }), Contains("waves fail mismatch"));
   EXPECT_THAT(judged([](Trial& t) { t.run.waves = 350; }), Contains("waves fail mismatch"));
   EXPECT_THAT(judged([](Trial& t) { t.after = with_process(gpu_at(3, 110), 7, 400); }),

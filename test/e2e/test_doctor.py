@@ -96,8 +96,7 @@ def test_it_examines_a_running_daemon_without_touching_its_counters(serve):
     ("gpus", "read_index"),
     [
         pytest.param("rx9070,mi300x", "at_completion", marks=pytest.mark.sanitize),
-        ("mi210", "at_launch"),
-        pytest.param("rx9060xt,vega64,mi50,mi100", "at_completion", marks=pytest.mark.slow),
+        ("rx9060xt,vega64,mi50,mi100,mi210", "at_launch"),
     ],
 )
 def test_the_self_test_passes_and_finds_when_the_read_index_moves(workspace, gpus, read_index):

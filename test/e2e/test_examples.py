@@ -49,6 +49,18 @@ def test_no_example_escapes():
         assert set(block.options) <= examples.OPTIONS, f"{where} has an unknown option"
 
 
+def test_links_lead_to_a_file_and_a_heading():
+    broken = []
+    for page in examples.pages():
+        for path, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]*))?\)", (ROOT / page).read_text()):
+            target = (ROOT / page).parent / path if path else ROOT / page
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor and target.exists() else []
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            if not target.exists() or (anchor and anchor not in anchors):
+                broken.append(f"{page}: {path}#{anchor}")
+    assert not broken, "\n".join(broken)
+
+
 @pytest.mark.parametrize("example", cases(block for block in SHELL if "by" in block.options))
 def test_example_is_run_by_the_test_that_it_names(example):
     tests = examples.squeezed(" ".join((ROOT / path).read_text() for path in example.options["by"]))
