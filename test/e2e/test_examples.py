@@ -66,7 +66,9 @@ def test_example_is_run_by_the_test_that_it_names(example):
     tests = examples.squeezed(" ".join((ROOT / path).read_text() for path in example.options["by"]))
     if name := example.option("name"):
         assert examples.script(example.page, name) == example.text
-        assert re.search(rf"{re.escape(example.page)}\W+{re.escape(name)}(?![\w-])", tests), "no test asks for it"
+        reads_the_page = re.search(rf"examples\.(script|py)\W+{re.escape(example.page)}", tests) is not None
+        asks_for_it = f'"{name}")' in tests or f"{example.page} {name}" in tests
+        assert reads_the_page and asks_for_it
     else:
         assert [command for command in example.commands() if command not in tests] == []
 
