@@ -291,6 +291,11 @@ class Probes : public Monitor {
     ASSERT_TRUE(child.call(creates_queue));
     ASSERT_TRUE(shows(&ActivitySnapshot::known_queues, known_after));
   }
+  void scan_sysfs() {
+    monitor->reconfigure(settings);
+    window();
+    window();
+  }
   bool some_window_is_idle() {
     return some_window_has([&](auto& use) { return !use.doubtful && activity.spans.empty(); });
   }
@@ -306,7 +311,9 @@ TEST_F(Probes, FollowAQueueFromCreationToDestruction) {
   first.queue.read = 3;
   EXPECT_TRUE(some_window_is_idle());
 
-  // The last packets are submitted too late for any read but the probe's own.
+  // KFD unlists the queue first, and the last packets are submitted too late for any read but the probe's own.
+  tree.remove(kfd(first.pid) + "/queues/0");
+  scan_sysfs();
   ASSERT_TRUE(first.call([](QueueMemory& queue) {
     queue.read = 10;
     queue.write = 10;
@@ -342,6 +349,16 @@ TEST_F(Probes, RecordOnlySuccessfulCallsOnKfd) {
   }));
   EXPECT_TRUE(shows(&ActivitySnapshot::opaque_queues, 1));
   EXPECT_TRUE(shows(&ActivitySnapshot::known_queues, 1));
+}
+
+TEST_F(Probes, KeepAQueueWhoseProcessKfdHasListedAnew) {
+  tree.write(kfd(first.pid) + "/vram_4242", "0\n");
+  scan_sysfs();
+  std::filesystem::rename(tree.path(kfd(first.pid)), tree.path("before-exec"));
+  create_queue(first);
+  scan_sysfs();
+  first.queue.write = 1;
+  EXPECT_TRUE(some_window_has([&](auto&) { return packets == 1; }));
 }
 
 TEST_F(Probes, TakeAFailedReadForUnknown) {

@@ -57,6 +57,10 @@ TimePoint QueueSource::step(TimePoint now, bool edge) {
   if (all || (tracker_.has_shared_queues() && now >= last_sweep_ + QueueTracker::kSharedPeriod)) {
     tracker_.sweep(now, all, lone_period(now));
     last_sweep_ = now;
+    if (tracker_.found_owners_gone()) {
+      drain();
+      tracker_.drop_gone_owners(now);
+    }
   }
   if (all) {
     last_full_sweep_ = now;

@@ -29,8 +29,16 @@ void QueueTracker::sweep(TimePoint now, bool all, Duration lone_period) {
   for (size_t i = 0; i < reads_.size(); ++i) {
     apply(reads_[i], *due_[i], due_[i]->on_shared ? kSharedPeriod : lone_period);
   }
+}
+
+bool QueueTracker::found_owners_gone() const {
+  return std::ranges::any_of(reads_, [](const IndexRead& read) { return read.outcome == kReadOwnerGone; });
+}
+
+void QueueTracker::drop_gone_owners(TimePoint now) {
   for (const IndexRead& read : reads_) {
-    if (read.outcome != kReadOwnerGone) continue;
+    // Those events may have come from a successor under the same pid.
+    if (read.outcome != kReadOwnerGone || processes_[read.pid].incarnation != incarnation_of(read)) continue;
     close_all(read.pid, now);
     processes_[read.pid].ignored = true;
   }

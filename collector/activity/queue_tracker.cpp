@@ -10,8 +10,15 @@ namespace {
 // Sysfs lists a queue just before the call that creates it returns.
 constexpr Duration kEventDelay = std::chrono::milliseconds(100);
 constexpr Duration kFirstReadDelay = std::chrono::seconds(1);
+// It drops a queue just before the call that destroys it returns, and the driver may yet wait for the GPU in between.
+constexpr Duration kLastEventDelay = std::chrono::milliseconds(500);
 
 }  // namespace
+
+bool QueueTracker::Queue::awaits_last_event(TimePoint now) {
+  if (!unlisted_at) unlisted_at = now;
+  return reading && now - *unlisted_at < kLastEventDelay;
+}
 
 void QueueTracker::set_probes(QueueProbe* probe, IndexReader* reader) {
   probe_ = probe;
@@ -33,6 +40,7 @@ void QueueTracker::restore(const std::vector<KnownQueue>& queues, TimePoint now)
     if (!status || status->start_ticks != to_start_ticks(known.target.start_ns)) continue;
     Process& process = processes_[pid];
     if (!process.tenant) process.tenant = context_.tenants.found_in_procfs(visible_pid);
+    process.incarnation = incarnation_of(known.target);
     if (Queue* queue = open(pid, known.queue_id, *listed, now)) {
       follow(known.queue_id, *queue, known.target, QueueProgress::found_at(now), now);
       restored_ += queue->reading ? 1 : 0;
@@ -55,8 +63,11 @@ void QueueTracker::handle(const QueueCreation& creation) {
   Process& process = processes_[key.pid];
   process.ignored = context_.tenants.is_sampler(owner.local_pid);
   const TenantPtr tenant = process.ignored ? nullptr : context_.tenants.seen_by_probe(owner);
-  if (tenant != process.tenant) close_all(key.pid, time);
+  const bool replaced = process.incarnation != Incarnation{} && process.incarnation != incarnation_of(owner);
+  if (replaced || tenant != process.tenant) close_all(key.pid, time);
   process.tenant = tenant;
+  process.incarnation = incarnation_of(owner);
+  process.inode = 0;  // after an exec, KFD has made the directory anew
   Queue* queue = open(key.pid, queue_id, *listed, time);
   if (queue != nullptr && listed->compute && creation.is_aql != 0) {
     const IndexRead target{.pid = key.pid,
@@ -90,6 +101,8 @@ Result<> QueueTracker::scan(TimePoint now) {
     const auto process = next++;
     const NumberedEntry* entry = find_numbered(listed_processes_, process->first);
     if (entry != nullptr && (process->second.inode == 0 || process->second.inode == entry->inode)) continue;
+    const auto awaited = [&](auto& queue) { return queue.second.awaits_last_event(now); };
+    if (entry == nullptr && std::ranges::count_if(process->second.queues, awaited) > 0) continue;
     close_all(process->first, now);
     processes_.erase(process);
   }
@@ -112,9 +125,10 @@ void QueueTracker::scan_queues(int32_t pid, TimePoint now) {
   }
   auto& queues = processes_[pid].queues;
   for (auto next = queues.begin(); next != queues.end();) {
-    const auto& [id, queue] = *next++;
+    auto& [id, queue] = *next++;
     const NumberedEntry* entry = find_numbered(listed_queues_, id);
-    if (entry == nullptr || entry->inode != queue.listed.inode) close(pid, id, now);
+    const bool listed = entry != nullptr && entry->inode == queue.listed.inode;
+    if (!listed && !queue.awaits_last_event(now)) close(pid, id, now);
   }
   // A queue that the probe should have announced is given time for that; any other may be as old as the last scan.
   const bool announced = probe_ != nullptr && last_scan_;

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "collector/activity/context.h"
@@ -31,6 +32,9 @@ class QueueTracker {
 
   // Reads the queues of shared devices, or all. The others will be read again within `lone_period`.
   void sweep(TimePoint now, bool all, Duration lone_period);
+  // Owners that the last sweep found gone. Their last events are to be handled before they are dropped.
+  bool found_owners_gone() const;
+  void drop_gone_owners(TimePoint now);
 
   void update_sharing();
   bool has_shared_queues() const { return has_shared_queues_; }
@@ -53,11 +57,19 @@ class QueueTracker {
     TimePoint event_due;   // its addresses may still be on their way
     StayPtr stay;          // null while its GPU is unknown
     bool on_shared = false;
+    std::optional<TimePoint> unlisted_at;
+
+    // It has left sysfs. True while the probe may yet report its last indices.
+    bool awaits_last_event(TimePoint now);
   };
+  // Start time and exec count, which tell a process from an earlier one with its pid.
+  using Incarnation = std::pair<uint64_t, uint64_t>;
+  static Incarnation incarnation_of(const auto& owner) { return {owner.start_ns, owner.exec_id}; }
   struct Process {
-    TenantPtr tenant;      // from its first queue on
-    uint64_t inode = 0;    // of its directory; 0 until a scan
-    bool ignored = false;  // the sampler, or a process that has ended while KFD still lists it
+    Incarnation incarnation;  // of the owner of its readable queues
+    TenantPtr tenant;         // from its first queue on
+    uint64_t inode = 0;       // of its directory; 0 until a scan
+    bool ignored = false;     // the sampler, or a process that has ended while KFD still lists it
     std::map<int32_t, Queue> queues;
     std::map<DeviceId, StayPtr> stays;
   };
