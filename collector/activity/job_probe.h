@@ -6,7 +6,7 @@
 #include "collector/activity/snapshot.h"
 #include "collector/model/device.h"
 
-struct wm_jobs;
+struct wm_jobs;  // NOLINT(readability-identifier-naming): bpftool generates it
 
 namespace wavemeter::activity {
 

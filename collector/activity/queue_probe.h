@@ -9,7 +9,7 @@
 #include "collector/activity/snapshot.h"
 #include "config/settings.h"
 
-struct wm_queues;
+struct wm_queues;  // NOLINT(readability-identifier-naming): bpftool generates it
 
 namespace wavemeter::activity {
 
