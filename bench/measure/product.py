@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import os
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -89,6 +90,7 @@ def footprint() -> Iterator[Table]:
 
 def scrape_until(node: Exporter, end: float) -> list[bool]:
     """Whether each scrape was whole."""
+    os.nice(10)  # this thread only: real scrapers unpack on machines of their own
     outcomes = []
     while time.monotonic() < end:
         try:

@@ -151,6 +151,18 @@ TEST(Responder, RefusesScrapesWhileTooManyAreBeingSent) {
   EXPECT_EQ(get("/metrics").status, 200);
 }
 
+TEST(Responder, AScrapeThatWaitsForItsClientHoldsUpNoOther) {
+  catalogue::OwnMetrics own;
+  Responder responder({.snapshot = [] { return std::make_shared<const Snapshot>(); }}, own);
+  const Security open(std::nullopt, {});
+  const auto scrape = [&](const exposition::Sink& sink) {
+    responder.respond({.method = "GET", .path = "/metrics"}, open).stream(sink);
+  };
+  std::string other;
+  scrape([&](std::string_view) { scrape([&](std::string_view piece) { other += piece; }); });
+  EXPECT_THAT(other, HasSubstr("wavemeter_build_info"));
+}
+
 TEST(Responder, IsHealthyAtOnceAndReadyOnceEverySourceWasTried) {
   std::shared_ptr<const Snapshot> snapshot;
   catalogue::OwnMetrics own;

@@ -34,11 +34,24 @@ Duration thread_cpu_time() {
   return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
 }
 
-auto compressed(std::function<void(const exposition::Sink&)> plain) {
+Stream compressed(Stream plain) {
   return [plain = std::move(plain)](const exposition::Sink& sink) {
     exposition::Gzip gzip(sink);
     plain([&](std::string_view piece) { gzip.write(piece); });
     gzip.finish();
+  };
+}
+
+// Scrapes are made one at a time, so that many at once take one core and leave the collector the rest. One that waits
+// for its client gives up its turn.
+Stream in_turns(Stream stream, std::mutex& turn) {
+  return [stream = std::move(stream), &turn](const exposition::Sink& sink) {
+    std::unique_lock lock(turn);
+    stream([&](std::string_view piece) {
+      lock.unlock();
+      sink(piece);
+      lock.lock();
+    });
   };
 }
 
@@ -101,6 +114,7 @@ Response Responder::scrape(const std::shared_ptr<const Snapshot>& snapshot, cons
     response.headers.emplace_back("Content-Encoding", "gzip");
     response.stream = compressed(std::move(response.stream));
   }
+  response.stream = in_turns(std::move(response.stream), turn_);
   return response;
 }
 

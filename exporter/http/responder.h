@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -25,11 +26,13 @@ struct Request {
   bool too_many_headers = false;
 };
 
+using Stream = std::function<void(const exposition::Sink&)>;
+
 struct Response {
   int status = 200;
   std::vector<std::pair<std::string, std::string>> headers;
   std::string body;
-  std::function<void(const exposition::Sink&)> stream;  // where set, it makes the body while that is sent
+  Stream stream;  // where set, it makes the body while that is sent
 };
 
 // Decides what each request gets. No I/O; thread-safe.
@@ -52,6 +55,7 @@ class Responder {
 
   const Routes routes_;
   catalogue::OwnMetrics& own_;
+  std::mutex turn_;
   std::atomic<int> scrapes_ = 0;
   std::atomic<bool> had_burst_ = false;
 };
