@@ -58,6 +58,8 @@ def both_pods_have(cluster, expression):
 def assert_attribution_works(cluster):
     # Only the queues' indices, which eBPF reads, can tell that one of two tenants was alone at work.
     both_pods_have(cluster, 'amdgpu_workload_active_seconds_total{method="sole"} > 3')
+    up = cluster.prometheus.query("min by (collector) (wavemeter_collector_up)", ["collector"])
+    assert all(up[collector] == 1 for collector in ["ebpf", "counters", "sensors", "podresources"]), up
     waves = both_pods_have(cluster, "amdgpu_workload_sq_waves_total")
     # They are busy for the same share of the time, at ten to one.
     assert waves[TRAINER] > 3 * waves[SERVER]
