@@ -9,7 +9,7 @@ const total = (name: string) => `sum(gpu:amdgpu_${name}:rate5m{${DEVICE}})`;
 
 /** An event's rate in each unit, while it was counted. The label `unit` joins those of `labels` that a series has. */
 function perUnit(event: string, labels: string[]): string {
-  const rates = `${rate(`amdgpu_${event}_total{${DEVICE}}`)} / on (job, partition) group_left
+  const rates = `${rate(`amdgpu_${event}_total{${DEVICE}}`)} / on (job, partition) group_left ()
     (${rate(`amdgpu_event_seconds_total{${DEVICE}, event="${event}"}`)} > 0)`;
   const joined = `label_join(${rates}, "unit", ".", "partition", ${labels.map((label) => `"${label}"`).join(", ")})`;
   return `sum by (unit) (label_replace(${joined}, "unit", "$1", "unit", "[.]*(.*?)[.]*"))`;

@@ -14,7 +14,7 @@ import time
 import mock_kubelet
 import pytest
 import yaml
-from harness import ROOT, Exporter, Prometheus, Workspace, wait_until
+from harness import ROOT, Exporter, Prometheus, Workspace
 from harness.processes import Background
 
 CHART = ROOT / "charts/wavemeter"
@@ -74,15 +74,9 @@ def has_data(prometheus, target, values):
 def wait_for_all(items, condition):
     """Returns the items for which the condition never held."""
     left = list(items)
-
-    def none_left():
-        left[:] = [item for item in left if not condition(item)]
-        return not left
-
-    try:
-        wait_until(none_left, timeout=90, interval=1)
-    except AssertionError:
-        none_left()  # a query that Prometheus refuses fails again here
+    deadline = time.monotonic() + 90
+    while (left := [item for item in left if not condition(item)]) and time.monotonic() < deadline:
+        time.sleep(1)
     return left
 
 
@@ -159,7 +153,10 @@ def test_the_presets_feed_every_counter_rule(serve, prometheus):
     flags = [f"--counters.events={presets}", "--counters.dimensions=xcc,se", "--workloads.dimensions=xcc"]
     node = serve("rx9060xt,mi50,mi210,mi300x", busy, flags=flags)
     server = prometheus(node, interval="2s", rule_files=[RULE_FILES[1]])
-    assert wait_for_all([rule["record"] for rule in rules_of(RULE_FILES[1])], server.query) == []
+    # No emulated board is a gfx950, which alone has these.
+    of_gfx950 = "tcc_ea0_rdreq_(64|128)b|mem_read_by_size"
+    records = [rule["record"] for rule in rules_of(RULE_FILES[1]) if not re.search(of_gfx950, rule["record"])]
+    assert wait_for_all(records, server.query) == []
 
 
 def test_every_metric_and_label_that_is_queried_is_in_the_catalogue():
