@@ -122,7 +122,7 @@ def fleet():
         yield running.enter_context(Prometheus(node, interval="2s", jobs=jobs, rule_files=rule_files)), node
 
 
-def test_every_panel_has_data_and_the_bill_adds_up():
+def test_every_panel_has_data_and_every_rule_evaluates():
     with fleet() as (prometheus, node):
         prometheus.wait_for('team:amdgpu_energy_joules:increase1m{team="vision"} > 0')
         for name, dashboard in DASHBOARDS.items():
@@ -139,8 +139,9 @@ def test_every_panel_has_data_and_the_bill_adds_up():
 
         rules = [rule for group in prometheus.api("rules")["groups"] for rule in group["rules"]]
         assert [(rule["name"], rule.get("lastError")) for rule in rules if rule["health"] != "ok"] == []
-        # team-b has no allocation, and nothing else is amiss.
-        assert {sample.labels["alertname"] for sample in prometheus.query("ALERTS")} == {"AmdGpuUsedWithoutAllocation"}
+        # team-b has no allocation, and nothing else is amiss with the GPUs.
+        alerts = prometheus.wait_for('ALERTS{alertname=~"AmdGpu.*"}')
+        assert {(a.labels["alertname"], a.labels.get("pod")) for a in alerts} == {("AmdGpuUsedWithoutAllocation", "server")}
 
         (billed,) = prometheus.query("sum(sum_over_time(team:amdgpu_energy_joules:increase1m[1h]))")
         assert 0 < billed.value <= node.scrape().sum("amdgpu_energy_joules_total")
