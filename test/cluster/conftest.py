@@ -8,7 +8,9 @@ import pytest
 
 @pytest.fixture(scope="session")
 def demo_image():
-    return images.build("demo")
+    yield images.build("demo")
+    # Each build leaves a gigabyte of stages behind.
+    images.buildah("rmi", "--prune")
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)

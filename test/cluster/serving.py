@@ -28,6 +28,7 @@ def assert_serves_counters(command, targets):
 
         try:
             url = process.wait_for_log(r"listening on (http://\S+)\n")[1]
+            wait_until(lambda: fetch(f"{url}/readyz").status == 200, "/readyz")
             wait_until(lambda: targets_with_waves() == targets, f"waves on {targets}", interval=0.5)
             # Not through buildah, which would kill it.
             os.kill(find_exporter(process.popen.pid), signal.SIGTERM)

@@ -27,6 +27,7 @@ VALUES = {
     "extraEnv": [{"name": name, "value": value} for name, value in REAL_PATHS.items()],
     "tls": {"secretName": "tls"},
     "monitor": {"interval": "5s", "scrapeTimeout": "5s"},
+    "probes": {"readiness": {"periodSeconds": 2}},
     "dashboards": {"enabled": True},
     "networkPolicy": {"enabled": True},
 }
