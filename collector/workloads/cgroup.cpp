@@ -82,7 +82,8 @@ std::optional<CgroupOwner> find_pod(Components path) {
     auto uid = pod_uid_in(path[index]);
     if (!uid) continue;
     CgroupOwner owner{.kind = WorkloadKind::kPod, .pod_uid = std::move(*uid)};
-    while (++index < path.size() && !read_container(path, index, owner)) {
+    for (size_t below = index + 1; below < path.size(); ++below) {
+      if (read_container(path, below, owner)) break;
     }
     return owner;
   }
