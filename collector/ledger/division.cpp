@@ -87,14 +87,16 @@ void Division::weigh_by_presence() {
   }
 }
 
-// Company makes nobody faster: what is beyond a known rate belongs to those whose rate is not known.
+// A known rate holds for the time that its party ran alone, and company makes nobody faster. The rest belongs to those
+// whose rate is not known.
 void Division::hold_to_known_rates(double count) {
   const double scale = count / sum_over(claims_, std::mem_fn(&Claim::weight));
   const double unknown = sum_over(claims_, [](const Claim& claim) { return claim.rate ? 0 : claim.weight; });
   double known = 0;
   for (Claim& claim : claims_) {
     if (!claim.rate) continue;
-    claim.weight = std::min(claim.weight * scale, *claim.rate * to_seconds(claim.party->possible));
+    claim.weight = std::clamp(claim.weight * scale, *claim.rate * to_seconds(claim.party->alone),
+                              *claim.rate * to_seconds(claim.party->possible));
     known += claim.weight;
   }
   for (Claim& claim : claims_) {

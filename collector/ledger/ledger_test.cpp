@@ -81,6 +81,13 @@ TEST(Methods, ANewcomerGetsWhatAKnownRateCannotExplain) {
   EXPECT_NEAR(rig.share(kC), 8000, 1);
 }
 
+TEST(Methods, ANewcomerGetsNothingOfTheTimeThatAKnownRateRanAlone) {
+  LedgerRig rig;
+  learn_rates(rig);
+  rig.run(8200, {{kA, {{0, 80}}, true}, {kC, {{80, 100}}, true}});
+  EXPECT_GE(rig.share(kA), 6999);
+}
+
 TEST(Methods, ASpanThatOverhangsTheWindowTakesNothing) {
   LedgerRig rig;
   learn_rates(rig);

@@ -61,6 +61,7 @@ void Timeline::settle(std::optional<size_t> heir) {
   unite_stretches();
   measure_stretches();
   weigh_doubts();
+  measure_time_alone();
   sweep(trailing);
 
   const auto contenders = std::ranges::count_if(parties_, &Party::contends);
@@ -133,6 +134,19 @@ void Timeline::weigh_doubts() {
     edges_.push_back({begin, true, index});
     edges_.push_back({end, false, index});
   }
+}
+
+void Timeline::measure_time_alone() {
+  Duration overlap{};
+  TimePoint covered_until = frame_.begin;
+  std::ranges::sort(stretches_, {}, &Stretch::begin);
+  for (const Stretch& stretch : stretches_) {
+    overlap += std::max(std::min(stretch.end, covered_until) - stretch.begin, Duration::zero());
+    covered_until = std::max(covered_until, stretch.end);
+  }
+  // A queue that cannot be read may have run at any time.
+  if (std::ranges::any_of(parties_, [](const Party& party) { return party.doubtful && !party.has_queue; })) return;
+  for (Party& party : parties_) party.alone = std::max(party.certain - overlap, Duration::zero());
 }
 
 // Shares each moment among those who ran in it. A moment with nobody may hide the tail of whoever ran last.

@@ -32,7 +32,8 @@ struct Party {
 
   // It ran for between `certain` and `possible`, most likely for `likely`. Only a party with possible time gets counts.
   Duration certain{};
-  Duration seen{};  // the union of its spans
+  Duration alone{};  // at least this much of the certain time had no company
+  Duration seen{};   // the union of its spans
   Duration likely{};
   Duration possible{};
   Duration active{};  // its part of the busy time, in which each moment is shared equally
@@ -76,6 +77,7 @@ class Timeline {
   void unite_stretches();
   void measure_stretches();
   void weigh_doubts();
+  void measure_time_alone();
   void sweep(Party* trailing);
   void note_hidden_work();
   void hand_out_unclaimed(std::optional<size_t> heir);

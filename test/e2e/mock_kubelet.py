@@ -37,7 +37,8 @@ def dra_device(driver="", device="", cdi=""):
 def pod(name, *resources, namespace="team", container="main"):
     """A reply that lists one pod. Replies can be joined."""
     cpu_ids = field(3, b"\x02\x03")
-    return field(1, field(1, name) + field(2, namespace) + field(3, field(1, container) + cpu_ids + b"".join(resources)))
+    containers = field(3, field(1, container) + cpu_ids + b"".join(resources))
+    return field(1, field(1, name) + field(2, namespace) + containers)
 
 
 def main(socket, reply_file):

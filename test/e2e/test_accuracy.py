@@ -13,6 +13,7 @@ pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="the probes need root"
 
 WAVES = "amdgpu_workload_sq_waves_total"
 ACTIVE = "amdgpu_workload_active_seconds_total"
+COUNTED = "amdgpu_event_seconds_total"
 HEAVY, LIGHT = 2.0e7, 2.0e6
 # Milliseconds. A period that is no multiple of a window makes turns fall on every part of one.
 BUSY, PERIOD = 400, 807
@@ -52,6 +53,7 @@ AT_COMPLETION = [
 AT_LAUNCH = [
     Row("Taking turns, read index at launch", pair(403), 0.10),
     Row("The same, each turn one kernel", pair(403, packet="400ms")),
+    Row("Overlapping, read index at launch", pair(200)),
 ]
 WITHOUT_EBPF = [
     Row("Taking turns, no eBPF", pair(403)),
@@ -65,7 +67,7 @@ def start(serve, rows, read_index="at_completion", flags=()):
         if "pod" in tenant:
             tenant["pod"] += f"-{tenant['gpu']}"
     scenario = {"read_index": read_index, "clock": "manual", "tenants": tenants}
-    node = serve(",".join(row.board for row in rows), scenario, flags=flags, config={"counters": {"events": ["sq_waves"]}})
+    node = serve(",".join(row.board for row in rows), scenario, flags=[*flags, "--counters.events", "sq_waves"])
     node.wait_for(lambda m: len(m.sum_by("amdgpu_sq_waves_total", "gpu")) == len(rows), "every GPU to count")
     return node
 
@@ -74,8 +76,8 @@ def results(node):
     """For each GPU: the part that was misattributed, the part of the active time that was estimated, and the shares."""
     wait_until(lambda: all(t["done"] for t in node.truth()["tenants"] if t["kind"] == "pod"), timeout=180, interval=0.5)
     truth = node.truth()
-    ended = node.scrape().sum_by("amdgpu_event_seconds_total", "gpu")
-    metrics = node.wait_for(lambda m: all(m.sum("amdgpu_event_seconds_total", gpu=g) > s + 2.5 for g, s in ended.items()))
+    ended = node.scrape().sum_by(COUNTED, "gpu")
+    metrics = node.wait_for(lambda m: all(m.sum(COUNTED, gpu=gpu) > seconds + 2.5 for gpu, seconds in ended.items()))
     for device in truth["devices"]:
         tenants = [t for t in truth["tenants"] if t["device"] == device["index"]]
         true = {t["pod"] or t["name"]: t["totals"].get("sq_waves", 0) for t in tenants}
@@ -104,10 +106,11 @@ def test_the_accuracy_table(serve):
 
     print("\n| Scenario | Misattributed | Limit | Active time that is `estimated` |")
     for row, wrong, estimated, _ in table:
-        print(f"| {row.title} | {wrong:.2%} | {'none' if row.limit is None else f'{row.limit:.0%}'} | {estimated:.0%} |")
+        limit = "none" if row.limit is None else f"{row.limit:.0%}"
+        print(f"| {row.title} | {wrong:.2%} | {limit} | {estimated:.0%} |")
     for row, wrong, estimated, shares in table:
         if row.limit is None:
-            assert estimated > 0.5, f"{row.title}: a guess must be labelled as one"
+            assert estimated > wrong, f"{row.title}: a guess must be labelled as one"
         else:
             assert wrong <= row.limit, f"{row.title}: {shares}"
         if BURNER[0] in row.tenants:

@@ -18,7 +18,8 @@ FEW_EVENTS = {"events": ["sq_waves"]}
 
 
 def burst(milliseconds=500, **tenant):
-    return {"start": "500ms", "bursts": {"count": 1, "busy": f"{milliseconds}ms"}, "rates": {"sq_waves": RATE}, **tenant}
+    bursts = {"count": 1, "busy": f"{milliseconds}ms"}
+    return {"start": "500ms", "bursts": bursts, "rates": {"sq_waves": RATE}, **tenant}
 
 
 def start(serve, gpus, tenants, workloads=None, counters=FEW_EVENTS, **options):
@@ -73,11 +74,12 @@ def test_eight_processes_of_one_container_on_eight_gpus_are_counted_once(serve):
 
 @pytest.mark.parametrize("flags", [[], ["--no-collector.ebpf"]], ids=["ebpf", "sysfs"])
 def test_every_kind_of_workload_has_its_labels(serve, flags):
-    owners = [{"pod": "team/trainer"}, {"docker": "web"}, {"slurm": "4711"}, {"service": "ollama"}, {"process": "blender"}]
-    node = start(serve, "mi210:5", [{"gpu": gpu, **owner} for gpu, owner in enumerate(owners)], flags=flags)
+    owners = {"pod": "team/trainer", "docker": "web", "slurm": "4711", "service": "ollama", "process": "blender"}
+    node = start(serve, "mi210:5", [{"gpu": gpu, kind: owners[kind]} for gpu, kind in enumerate(owners)], flags=flags)
     metrics = node.wait_for(lambda m: len([s for s in m.select(ACTIVE, method="exclusive") if s.value > 0]) == 5)
     pod, container, *_ = node.truth()["tenants"]
-    found = sorted((s.labels for s in metrics.select(ACTIVE, method="exclusive") if s.value > 0), key=lambda l: l["gpu"])
+    found = [s.labels for s in metrics.select(ACTIVE, method="exclusive") if s.value > 0]
+    found.sort(key=lambda labels: labels["gpu"])
     assert [{key: value for key, value in labels.items() if key not in ("gpu", "method")} for labels in found] == [
         {"kind": "pod", "namespace": "team", "pod": "trainer", "pod_uid": pod["pod_uid"], "container": "main"},
         {"kind": "container", "name": container["container_id"][:12]},
@@ -91,7 +93,8 @@ def test_every_kind_of_workload_has_its_labels(serve, flags):
 
 def test_a_pod_that_lives_for_a_second_is_named_retained_and_then_ends(serve):
     node = start(serve, "rx9070xt", [burst(700, pod="team/brief", exit=True)], {"retain": "5s"})
-    wait_until(lambda: node.truth()["tenants"][0]["done"] and not any((node.workspace.node / "container-logs").iterdir()))
+    links = node.workspace.node / "container-logs"
+    wait_until(lambda: node.truth()["tenants"][0]["done"] and not any(links.iterdir()))
     metrics = wait_for_waves(node, 0.7)
     assert metrics.sum(WAVES, namespace="team", pod="brief", container="main") == metrics.sum(DEVICE_WAVES)
     node.wait_for(lambda m: m.select(WAVES, pod="brief") and not m.select("amdgpu_workload_vram_bytes", pod="brief"))
