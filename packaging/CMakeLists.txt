@@ -15,8 +15,13 @@ install(FILES completions/wavemeter.bash RENAME wavemeter
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT exporter)
 install(DIRECTORY ../charts/wavemeter/dashboards ../charts/wavemeter/rules
         DESTINATION ${CMAKE_INSTALL_DATADIR}/wavemeter COMPONENT exporter)
+install(FILES ../config/wavemeter.yaml ../config/wavemeter.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/wavemeter
+        COMPONENT exporter)
 install(DIRECTORY ../docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT exporter)
 install(FILES ../LICENSE RENAME copyright DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT exporter)
+# Linked statically, so its notice must travel with the program.
+install(FILES ${WAVEMETER_CACHE}/civetweb-1.16/LICENSE.md RENAME copyright.civetweb DESTINATION ${CMAKE_INSTALL_DOCDIR}
+        COMPONENT exporter)
 install(FILES ../LICENSE RENAME copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}-emulator COMPONENT emulator)
 
 # Only the .deb has these: an install into a prefix must write nothing outside it.

@@ -1,4 +1,4 @@
-# /usr/share/doc/wavemeter/configuration.md lists every key. After a change:
+# /usr/share/wavemeter/wavemeter.yaml shows every key. After a change:
 #   wavemeter check-config /etc/wavemeter/config.yaml && systemctl reload wavemeter
 counters:
   events: [default]

@@ -56,14 +56,12 @@ def test_promtool_passes(path):
 
 
 def test_every_alert_has_a_test_that_fires_one_that_does_not_and_a_runbook_entry():
-    rules = (RULES / "alerts.yaml").read_text()
-    alerts = set(re.findall(r"- alert: (\w+)", rules))
+    alerts = {alert for path in RULES.iterdir() for alert in re.findall(r"- alert: (\w+)", path.read_text())}
     tests = [test for path in OWN_TESTS for test in yaml.safe_load(path.read_text())["tests"]]
     cases = [case for test in tests for case in test.get("alert_rule_test", [])]
     assert {case["alertname"] for case in cases if case.get("exp_alerts")} >= alerts
     assert {case["alertname"] for case in cases if not case.get("exp_alerts")} >= alerts
-    everywhere = {alert for path in RULES.iterdir() for alert in re.findall(r"- alert: (\w+)", path.read_text())}
-    assert set(re.findall(r"^### (\w+)$", (ROOT / "docs/runbook.md").read_text(), re.MULTILINE)) == everywhere
+    assert set(re.findall(r"^### (\w+)$", (ROOT / "docs/runbook.md").read_text(), re.MULTILINE)) == alerts
 
 
 def test_the_rules_give_amds_formulas_when_each_event_is_counted_for_a_different_time(workspace):
