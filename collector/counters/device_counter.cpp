@@ -132,11 +132,11 @@ void DeviceCounter::accept(const protocol::Reply& reply, std::span<const std::by
   }
   if (reader_.was_asked_to_open()) learn(reply);
   const uint64_t kept = reader_.kept_windows();
-  if (auto problem = reader_.accept(reply, results)) fail(std::move(*problem), now);
+  if (const auto problem = reader_.accept(reply, results)) fail(*problem, now);
   if (reader_.kept_windows() > kept) troubles_.recover();
 }
 
-void DeviceCounter::fail(Problem problem, TimePoint now) {
+void DeviceCounter::fail(const Problem& problem, TimePoint now) {
   if (blameless_ && problem.reason == Reason::kHung) return;
   // ROCr lists GPUs only when it starts.
   const bool was_refused = troubles_.last() && troubles_.last()->reason == Reason::kRenderNodeRefused;
@@ -145,7 +145,7 @@ void DeviceCounter::fail(Problem problem, TimePoint now) {
     troubles_.forgive();
     return;
   }
-  troubles_.record(std::move(problem), now);
+  troubles_.record(problem, now);
 }
 
 void DeviceCounter::lose_sampler(TimePoint now) {

@@ -51,7 +51,7 @@ class DeviceCounter {
   void replan();
   std::optional<protocol::Request> choose_request(TimePoint now, bool draining);
   void learn(const protocol::Reply& opened);
-  void fail(Problem problem, TimePoint now);
+  void fail(const Problem& problem, TimePoint now);
   SourceStatus profiler_status() const;
   SourceStatus power_status() const;
 

@@ -11,7 +11,7 @@ namespace wavemeter::counters {
 // What has gone wrong on one device, and so when it may be tried again.
 class Troubles {
  public:
-  void record(Problem problem, TimePoint now) {
+  void record(const Problem& problem, TimePoint now) {
     using protocol::Reason;
     ++counts_[protocol::explain(problem.reason).word];
     if (protocol::is_gpu_fault(problem.reason)) {
