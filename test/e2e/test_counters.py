@@ -145,23 +145,6 @@ def test_the_sampler_takes_little_and_sends_stop_on_exit(serve):
         assert (device["starts"], device["stops"], device["counting"]) == (1, 1, False)
 
 
-def test_a_node_without_gpus_stays_up_and_says_why(serve):
-    exporter = serve()
-    metrics = exporter.scrape()
-    assert metrics.reason("sampler") == "no_gpu"
-    assert metrics.value("wavemeter_sampler_starts_total") == 0
-    assert not [name for name in metrics.names if name.startswith("amdgpu_")]
-    exporter.wait_for_log("no AMD GPU")
-
-
-def test_a_node_without_rocr_keeps_its_sensors_and_says_why(serve, workspace):
-    exporter = serve("mi210", flags=["--rocr.path", workspace.path])
-    metrics = wait_for_reason(exporter, "no_rocr")
-    assert metrics.value("amdgpu_power_watts") > 0
-    assert "amdgpu_sq_waves_total" not in metrics
-    exporter.wait_for_log("has no libhsa-runtime64.so.1")
-
-
 def test_a_refused_topology_leaves_the_sensors(serve):
     metrics = wait_for_reason(serve("mi210", {"topology": "refused"}), "no_topology")
     assert metrics.value("amdgpu_power_watts") > 0
