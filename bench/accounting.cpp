@@ -9,7 +9,7 @@ namespace {
 using wavemeter::testing::heap_use;
 
 void window(benchmark::State& state) {
-  constexpr int kWindowsToSteadyState = 200;
+  constexpr int kWindowsToSteadyState = 600;
   const int64_t bytes_before = heap_use.bytes;
   wavemeter::bench::SyntheticNode node(1, static_cast<size_t>(state.range(0)), static_cast<size_t>(state.range(1)));
   for (int window = 0; window < kWindowsToSteadyState; ++window) node.run_window();

@@ -99,7 +99,7 @@ def cost_per_scrape() -> Iterator[Table]:
     memory = Table("Peak memory (MiB)", *shared, "Without code pages")
     for ((gpus, pods), encoding), (series, ours, baseline, floor) in results.items():
         case = [f"{gpus}, {pods}", encoding]
-        saving = cpu.at_least(baseline.cpu_ms / ours.cpu_ms, CPU_TARGETS[encoding], "{:.0f}x")
+        saving = cpu.at_least(baseline.cpu_ms / ours.cpu_ms, CPU_TARGETS[encoding], "{:.1f}x")
         sizes = [f"{series:,}", f"{ours.kilobytes:,.0f}"]
         cpu.add(*case, f"{baseline.cpu_ms:.0f}", f"{ours.cpu_ms:.2f}", saving, f"{floor.cpu_ms:.2f}", *sizes)
         saving = memory.at_least(baseline.peak_mib / ours.peak_mib, 3, "{:.1f}x")

@@ -15,8 +15,15 @@ constexpr double kMostTakenBack = 0.5;
 
 void Hindsight::adjust(const PowerModel& model, const Tally& step, std::vector<double>& joules) {
   for (Step& earlier : steps_) split_again(model, earlier);
-  if (steps_.size() == kStepsKept) steps_.pop_front();
-  Step& latest = steps_.emplace_back();
+  // The oldest step lends its memory to the newest.
+  if (steps_.size() < kStepsKept) {
+    steps_.emplace_back();
+  } else {
+    std::ranges::rotate(steps_, steps_.begin() + 1);
+  }
+  Step& latest = steps_.back();
+  latest.clear();
+  latest.reserve(joules.size());
   for (size_t i = 0; i < joules.size(); ++i) {
     if (step.entries[i].usage.working) latest.push_back({step.entries[i], joules[i]});
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <map>
 #include <vector>
 
@@ -28,7 +27,7 @@ class Hindsight {
   void split_again(const PowerModel& model, Step& step);
   void settle(const Tally& step, std::vector<double>& joules);
 
-  std::deque<Step> steps_;
+  std::vector<Step> steps_;        // oldest first
   std::map<Tenant, double> owed_;  // negative where a tenant was given too much
 };
 

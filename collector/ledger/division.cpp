@@ -112,14 +112,21 @@ void Division::apportion(const Column& column, std::span<const uint64_t> row) {
     sum += claim.weight;
     claim.bound = sum < total ? static_cast<uint64_t>(sum / total * static_cast<double>(kWhole)) : kWhole;
   }
-  for (size_t cell = column.offset; cell < column.offset + column.size; ++cell) {
-    dither_ = next_dither(dither_);
-    uint64_t given = 0;
-    for (const Claim& claim : claims_) {
-      const auto up_to = static_cast<uint64_t>(((__uint128_t{row[cell]} * claim.bound) + dither_) >> kFractionBits);
-      shares_[(claim.index * row_size_) + cell] = up_to - given;
-      given = up_to;
+  // Claim by claim, since going cell by cell would jump between rows and miss the cache. Each meets the same dithers.
+  const uint32_t first_dither = dither_;
+  uint64_t lower_bound = 0;
+  for (const Claim& claim : claims_) {
+    uint64_t* const share = shares_.data() + (claim.index * row_size_);
+    uint32_t dither = first_dither;
+    for (size_t cell = column.offset; cell < column.offset + column.size; ++cell) {
+      dither = next_dither(dither);
+      const auto up_to = [&](uint64_t bound) {
+        return static_cast<uint64_t>(((__uint128_t{row[cell]} * bound) + dither) >> kFractionBits);
+      };
+      share[cell] = up_to(claim.bound) - up_to(lower_bound);
     }
+    lower_bound = claim.bound;
+    dither_ = dither;
   }
 }
 
