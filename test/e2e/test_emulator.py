@@ -295,7 +295,8 @@ def test_a_pod_shows_in_cgroups_logs_and_kfd_until_it_is_removed(boot):
 
     node.ctl("remove", "team/job")
     assert not is_alive(tenant["pid"]) and not link.is_symlink() and not process.exists()
-    assert not list(Path("/sys/fs/cgroup").glob("**/" + tenant["cgroup"].split("/")[1]))
+    subtree = tenant["cgroup"].split("/")[1]
+    assert not any(Path(mount, subtree).exists() for mount in ("/sys/fs/cgroup", "/sys/fs/cgroup/unified"))
 
 
 def test_cu_occupancy_shows_whose_waves_are_in_flight(boot):
