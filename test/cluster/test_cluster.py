@@ -27,7 +27,8 @@ VALUES = {
     "extraEnv": [{"name": name, "value": value} for name, value in REAL_PATHS.items()],
     "tls": {"secretName": "tls"},
     "monitor": {"interval": "5s", "scrapeTimeout": "5s"},
-    "probes": {"readiness": {"periodSeconds": 2}},
+    # A TLS handshake is costly for an emulated kubelet.
+    "probes": {"startup": {"periodSeconds": 5}, "readiness": {"periodSeconds": 10}},
     "dashboards": {"enabled": True},
     "networkPolicy": {"enabled": True},
 }
@@ -125,16 +126,12 @@ def test_the_pod_sees_the_devices_of_a_driver_that_loads_later(cluster):
     cluster.guest.run("rm /dev/kfd /dev/dri/renderD128")
 
 
-def test_an_upgrade_keeps_attribution_working(cluster):
-    upgrade(cluster, {**VALUES, "config": {"workloads": {"dimensions": ["se"]}}})
+def test_an_upgrade_keeps_attribution_working_even_without_privileged(cluster):
+    """This containerd injects nothing through NRI, but the emulated GPU needs no device."""
+    nri = {"devices": [{"path": "/dev/kfd", "major": 235, "minor": 0}]}
+    upgrade(cluster, {**VALUES, "nri": nri, "config": {"workloads": {"dimensions": ["se"]}}})
     assert_attribution_works(cluster)
     assert cluster.prometheus.query("amdgpu_workload_sq_waves_total", ["se", "wgp"]).keys() == {"0/", "1/", "2/", "3/"}
-
-
-def test_the_capabilities_of_the_nri_route_are_enough(cluster):
-    """This containerd injects nothing, but the emulated GPU needs no device."""
-    upgrade(cluster, {**VALUES, "nri": {"devices": [{"path": "/dev/kfd", "major": 235, "minor": 0}]}})
-    assert_attribution_works(cluster)
 
 
 def test_uninstalling_leaves_no_probe_behind(cluster):
