@@ -13,14 +13,18 @@ MIB = 2**20
 PROGRAMS: Path = BUILD / "bench"
 
 
-def cpu_seconds(pid: int, without_thread: str = "") -> float:
+def cpu_seconds(pid: int) -> float:
     """User and system time, also of threads that have ended."""
-    total = time.clock_gettime((~pid << 3) | 2)  # as clock_getcpuclockid() makes it
-    if without_thread:
-        for task in Path(f"/proc/{pid}/task").iterdir():
-            if (task / "comm").read_text().strip() == without_thread:
-                total -= int((task / "schedstat").read_text().split()[0]) / 1e9
-    return total
+    return time.clock_gettime((~pid << 3) | 2)  # as clock_getcpuclockid() makes it
+
+
+def cpu_seconds_by_thread(pid: int) -> dict[str, float]:
+    """By name. Threads that have ended are under the empty name."""
+    seconds: dict[str, float] = {}
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        name = (task / "comm").read_text().strip()
+        seconds[name] = seconds.get(name, 0) + int((task / "schedstat").read_text().split()[0]) / 1e9
+    return {**seconds, "": cpu_seconds(pid) - sum(seconds.values())}
 
 
 def memory_mib(pid: int, field: str) -> float:

@@ -2,15 +2,17 @@
 
 import contextlib
 import gzip
+import math
 import os
 import time
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException
 
 from harness import OPENMETRICS, Exporter, Metrics
 
-from .meters import cpu_seconds, memory_mib
+from .meters import cpu_seconds_by_thread, memory_mib
 from .table import Table
 
 GPUS = 8
@@ -58,33 +60,40 @@ def counted_share(node: Exporter) -> float:
     return 1 - max(after[series] - lag for series, lag in before.items()) / elapsed
 
 
-def share_of_a_core(node: Exporter, pids: list[int]) -> list[float]:
-    before, start = [cpu_seconds(pid, EMULATOR_THREAD) for pid in pids], time.monotonic()
+def share_of_a_core(node: Exporter) -> dict[str, float]:
+    """By the name of the thread, in the daemon and the sampler."""
+
+    def used() -> Counter[str]:
+        seconds: Counter[str] = Counter()
+        for pid in (node.pid, node.sampler_pid):
+            seconds.update(cpu_seconds_by_thread(pid))
+        del seconds[EMULATOR_THREAD]
+        return seconds
+
+    before, start = used(), time.monotonic()
     for _ in range(SCRAPES):
         if node.get("/metrics", AS_PROMETHEUS).status != 200:
             raise RuntimeError("a scrape failed")
         time.sleep(SCRAPE_INTERVAL)
-    elapsed = time.monotonic() - start
-    return [(cpu_seconds(pid, EMULATOR_THREAD) - used) / elapsed for pid, used in zip(pids, before)]
+    return {name: (seconds - before[name]) / (time.monotonic() - start) for name, seconds in used().items()}
 
 
-def footprint() -> Iterator[Table]:
-    columns = ["Pods", "Series", "Share of a core", "Daemon + sampler", "Resident (MiB)", "Daemon + sampler", "Counted"]
-    table = Table(f"{GPUS} x MI300X, scraped every {SCRAPE_INTERVAL} s", *columns)
-    for pods, cpu_target, memory_target in [(GPUS, 0.01, 64), (64, 0.10, float("inf"))]:
-        with node_with(pods) as node:
-            pids = [node.pid, node.sampler_pid]
-            cpu = share_of_a_core(node, pids)
-            memory = [memory_mib(pid, "VmRSS") for pid in pids]
-            table.add(
-                pods,
-                f"{len(node.scrape()):,}",
-                table.at_most(sum(cpu), cpu_target, "{:.2%}"),
-                "{:.2%} + {:.2%}".format(*cpu),
-                table.at_most(sum(memory), memory_target, "{:.0f}"),
-                "{:.0f} + {:.0f}".format(*memory),
-                table.at_least(counted_share(node), 0.999, "{:.2%}"),
-            )
+def footprint(pods: int, cpu_target: float, memory_target: float = math.inf) -> Iterator[Table]:
+    table = Table(f"{pods} pods on {GPUS} x MI300X, scraped every {SCRAPE_INTERVAL} s", "Measure", "Value")
+    with node_with(pods) as node:
+        threads = share_of_a_core(node)
+        memory = [memory_mib(pid, "VmRSS") for pid in (node.pid, node.sampler_pid)]
+        metrics = node.scrape()
+        table.add("Series", f"{len(metrics):,}")
+        table.add("Share of a core", table.at_most(sum(threads.values()), cpu_target, "{:.2%}"))
+        for name, share in sorted(threads.items(), key=lambda thread: -thread[1]):
+            if share >= 0.0001:
+                table.add(f"of it, in `{name}`" if name else "of it, in threads that ended", f"{share:.2%}")
+        table.add("Resident (MiB)", table.at_most(sum(memory), memory_target, "{:.0f}"))
+        table.add("of it, in the sampler", f"{memory[1]:.0f}")
+        table.add("Counted", table.at_least(min(counted_share(node), 1), 0.999, "{:.2%}"))
+        if foreign := metrics.value("wavemeter_activity_unconfirmed_queues_total"):
+            table.add("Other emulated nodes' queues, which cost CPU time", foreign)
     yield table
 
 
@@ -125,7 +134,7 @@ def count_windows(before: Metrics, after: Metrics) -> tuple[int, int]:
     read = missed = 0
     for gpu, length in after.sum_by("wavemeter_counters_window_seconds", "gpu").items():
         windows = round(increase("wavemeter_counters_windows_total", gpu=gpu))
-        due = round(increase("amdgpu_event_seconds_total", gpu=gpu, event="sq_waves") / length)
+        due = round(increase("wavemeter_counters_last_read_timestamp_seconds", gpu=gpu) / length)
         read += windows
         missed += max(due - windows, 0) + round(increase("wavemeter_counters_dropped_windows_total", gpu=gpu))
     if read == 0:

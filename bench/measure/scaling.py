@@ -1,7 +1,6 @@
 """How the work of a window grows with workloads and queues."""
 
 import os
-import statistics
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,10 +11,10 @@ Runs = list[dict[str, Any]]
 
 
 def growth_cells(table: Table, runs: Runs, smallest: Runs) -> list[str]:
-    """Time and heap, each with its ratio to the smallest case's."""
+    """Time and heap, each with its ratio to the smallest case's. Other load only adds time, so the least run counts."""
     cells = []
     for field, unit in [("cpu_time", 1000), ("heap_bytes", 1024)]:
-        value, base = (statistics.median(run[field] for run in case) for case in (runs, smallest))
+        value, base = (min(run[field] for run in case) for case in (runs, smallest))
         cells += [f"{value / unit:,.0f}", "" if runs is smallest else table.at_most(value / base, 12, "{:.1f}x")]
     return cells
 
