@@ -58,21 +58,21 @@ class Bench {
     }
   }
 
-  std::optional<Command> answer(protocol::Reply reply = {}, bool queues_moved = false) {
+  std::optional<Command> answer(protocol::Reply reply = {}, QueueLoad queues = QueueLoad::kNone) {
     const auto request = counter.next_request(now, false);
     if (!request) return std::nullopt;
     if (request->command == Command::kStart) std::ranges::fill(results_, std::byte{0});
     reply.submitted = reply.completed = reply.started = now;
     counter.accept(reply, results_, now);
     for (WindowQueue& windows = counter.reader().windows(); windows.front() != nullptr; windows.pop()) {
-      counter.totals().add(*windows.front(), queues_moved);
+      counter.totals().add(*windows.front(), queues);
     }
     return request->command;
   }
 
-  void window(Duration length = 100ms, bool queues_moved = false) {
+  void window(Duration length = 100ms, QueueLoad queues = QueueLoad::kNone) {
     now += length;
-    answer({}, queues_moved);
+    answer({}, queues);
   }
 
   EventTotals totals(std::string_view event) const { return *counter.snapshot().find(event); }
@@ -152,9 +152,17 @@ TEST(Stuck, NeedsLoadAndEndsWhenTheEventMoves) {
 
 TEST(Stuck, IsSeenFromQueuesAloneWhereNothingCounts) {
   Bench bench(radeon(), {"sq_waves", "grbm_count"});
-  for (int window = 0; window < 2; ++window) bench.window(100ms, true);
+  for (int window = 0; window < 2; ++window) bench.window(100ms, QueueLoad::kSubmitted);
   EXPECT_TRUE(bench.totals("sq_waves").stuck);
   EXPECT_TRUE(bench.totals("grbm_count").stuck);
+}
+
+TEST(Stuck, PendingWorkCountsOnlyAgainstAnEventThatNeverMoved) {
+  Bench bench(radeon(), {"sq_waves", "gl2c_hit"});
+  bench.advance("gl2c_hit", 1);
+  for (int window = 0; window < 100; ++window) bench.window(100ms, QueueLoad::kPending);
+  EXPECT_TRUE(bench.totals("sq_waves").stuck);
+  EXPECT_FALSE(bench.totals("gl2c_hit").stuck);
 }
 
 TEST(Stuck, IsNotSaidOfWavesUnderAKernelThatRunsForEver) {

@@ -12,10 +12,22 @@ constexpr uint32_t kStillWindows = 2;
 constexpr Duration kStillTime = 200ms;
 constexpr Duration kStillTimeOnceProven = 5s;
 
-// A kernel that runs for ever launches no waves, and a job that only waits in a barrier needs none.
+// A kernel that runs for ever launches no waves.
 bool counts_launches(const pm4::Event& event) { return event.name == "sq_waves" || event.name == "sqg_waves"; }
 
 }  // namespace
+
+QueueLoad queue_load_of(const WindowActivity& activity) {
+  if (std::ranges::any_of(activity.uses, [](const ProcessUse& use) { return use.packets > 0; })) {
+    return QueueLoad::kSubmitted;
+  }
+  // A DRM job proves nothing: video and copies run no shader.
+  const auto is_of_a_queue = [&](const ActiveSpan& span) {
+    const ProcessUse& use = activity.uses[span.use];
+    return use.packets_known && use.jobs == 0;
+  };
+  return std::ranges::any_of(activity.spans, is_of_a_queue) ? QueueLoad::kPending : QueueLoad::kNone;
+}
 
 void Totals::keep_dimensions(pm4::DimensionSet dimensions) {
   if (std::exchange(dimensions_, dimensions) == dimensions) return;
@@ -84,13 +96,15 @@ void Totals::accumulate(const Reading& reading, Duration counted) {
   believed_.push_back(reading.counts);
 }
 
-CounterWindow Totals::add(const PendingWindow& window, bool queues_moved) {
+CounterWindow Totals::add(const PendingWindow& window, QueueLoad queues) {
   collect_readings(window);
   const bool shaders_ran = moved({"sq_busy_cycles", "sq_busy_cu_cycles", "sq_wave_cycles"}).value_or(false);
-  const bool loaded = queues_moved || shaders_ran || moved({"sq_waves"}).value_or(false);
+  const bool loaded = queues == QueueLoad::kSubmitted || shaders_ran || moved({"sq_waves"}).value_or(false);
   for (const Reading& reading : readings_) {
     const bool excused = counts_launches(reading.entry->totals.event) && shaders_ran;
-    judge(reading, loaded && !excused, window.counted);
+    // A few long kernels would otherwise hide a block that has never counted.
+    const bool suspect = queues == QueueLoad::kPending && !reading.entry->has_moved;
+    judge(reading, (loaded || suspect) && !excused, window.counted);
   }
 
   believed_.clear();

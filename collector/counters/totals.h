@@ -5,8 +5,14 @@
 
 #include "collector/counters/snapshot.h"
 #include "collector/counters/window_queue.h"
+#include "collector/model/activity.h"
 
 namespace wavemeter::counters {
+
+// What ROCm queues showed in a window. Pending work may only be waiting in a barrier.
+enum class QueueLoad { kNone, kPending, kSubmitted };
+
+QueueLoad queue_load_of(const WindowActivity& activity);
 
 // One device's 64-bit totals, and which of them are to be believed. They outlive samplers and reloads.
 class Totals {
@@ -16,7 +22,7 @@ class Totals {
   void await_proof(const pm4::Event& event) { entry_of(event).needs_proof = true; }
 
   // Adds the window's counts, and returns those that can be believed. The result points into `window` and this object.
-  CounterWindow add(const PendingWindow& window, bool queues_moved);
+  CounterWindow add(const PendingWindow& window, QueueLoad queues);
 
   EventTotals of(const pm4::Event& event) const;
   bool is_stuck(const pm4::Event& event) const;

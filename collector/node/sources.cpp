@@ -114,9 +114,7 @@ void Sources::settle(DeviceCounter& counter, TimePoint now) {
   while (const counters::PendingWindow* pending = windows.front()) {
     if (activity_.observed_until(device) < pending->end && now - pending->end < kSettlePatience) return;
     activity_.take(device, pending->begin, pending->end, window_activity_);
-    const bool submitted =
-        std::ranges::any_of(window_activity_.uses, [](const ProcessUse& use) { return use.packets > 0; });
-    CounterWindow window = counter.totals().add(*pending, submitted);
+    CounterWindow window = counter.totals().add(*pending, counters::queue_load_of(window_activity_));
     window.device = device;
     registry_.allocations(device, workloads_);
     ledger_.account(window, window_activity_, workloads_, shares_);
