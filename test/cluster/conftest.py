@@ -9,7 +9,8 @@ import pytest
 @pytest.fixture(scope="session")
 def demo_image():
     yield images.build("demo")
-    # Each build leaves a gigabyte of stages behind.
+    # Each build leaves a gigabyte of stages behind, and a stage without steps leaves a container that holds on to them.
+    images.buildah("rm", "--all")
     images.buildah("rmi", "--prune")
 
 
