@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "base/clocks.h"
 #include "base/files.h"
 
 namespace wavemeter::activity {
@@ -21,12 +22,6 @@ constexpr Duration kFirstSearchSlice = 100ms;
 // Most programs open their GPU in their first seconds.
 constexpr int kLooksAtNewProcess = 3;
 constexpr Duration kTracedDescriptorsLast = 10s;
-
-Duration thread_cpu_time() {
-  timespec time{};
-  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
-}
 
 // 128 for /dev/dri/renderD128.
 std::optional<uint32_t> minor_in(std::string_view path) {

@@ -1,6 +1,6 @@
 #include "collector/counters/device_counter.h"
 
-#include "base/log.h"
+#include "base/clocks.h"
 
 namespace wavemeter::counters {
 namespace {
@@ -76,7 +76,7 @@ TimePoint DeviceCounter::next_edge() const {
   const TimePoint edge = reader_.windows().edge();
   if (edge < edge_wanted_) return edge_wanted_;
   const Duration window = reader_.is_counting() ? reader_.window(wanted_window()) : kLongWindow;
-  return edge - edge.time_since_epoch() % window + window;
+  return next_tick(edge, window);
 }
 
 void DeviceCounter::tick(TimePoint now) {

@@ -14,17 +14,15 @@ namespace {
 using DeviceHandle = std::unique_ptr<amdgpu_device, decltype(&amdgpu_device_deinitialize)>;
 using ContextHandle = std::unique_ptr<amdgpu_context, decltype(&amdgpu_cs_ctx_free)>;
 
-std::string path_of(uint32_t render_minor) { return fmt::format("/dev/dri/renderD{}", render_minor); }
-
 // libdrm returns a negative errno.
 Failure driver_failure(uint32_t render_minor, std::string_view action, int result) {
-  return fail_errno(fmt::format("{}: cannot {}", path_of(render_minor), action), -result);
+  return fail_errno(fmt::format("{}: cannot {}", render_node_path(render_minor), action), -result);
 }
 
 // libdrm keeps a copy of the descriptor.
 Result<DeviceHandle> open_device(uint32_t render_minor) {
-  const UniqueFd node(::open(path_of(render_minor).c_str(), O_RDWR | O_CLOEXEC));
-  if (!node) return fail_errno(path_of(render_minor), errno);
+  const UniqueFd node(::open(render_node_path(render_minor).c_str(), O_RDWR | O_CLOEXEC));
+  if (!node) return fail_errno(render_node_path(render_minor), errno);
   uint32_t major = 0;
   uint32_t minor = 0;
   amdgpu_device_handle device = nullptr;
@@ -44,6 +42,8 @@ uint32_t wgps_among(uint32_t cu_mask) {
 }
 
 }  // namespace
+
+std::string render_node_path(uint32_t render_minor) { return fmt::format("/dev/dri/renderD{}", render_minor); }
 
 Result<std::vector<uint32_t>> read_active_wgps(uint32_t render_minor, uint32_t shader_engines,
                                                uint32_t arrays_per_engine) {

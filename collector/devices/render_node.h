@@ -10,6 +10,8 @@
 // What only the driver's render node can tell or do. Opening one wakes its GPU.
 namespace wavemeter::devices {
 
+std::string render_node_path(uint32_t render_minor);
+
 // GFX12: a bit mask of the WGPs that are not fused off, for each [se * arrays_per_engine + sa].
 Result<std::vector<uint32_t>> read_active_wgps(uint32_t render_minor, uint32_t shader_engines,
                                                uint32_t arrays_per_engine);

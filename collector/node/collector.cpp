@@ -16,7 +16,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kSnapshotLife = 100ms;  // scrapes that arrive together share one
-constexpr Duration kReadyPatience = 30s;
 constexpr Duration kFlushPatience = 5s;
 constexpr Duration kReleasePatience = 10s;
 constexpr Duration kExitPatience = 2s;
@@ -135,10 +134,6 @@ Collector::~Collector() = default;
 std::shared_ptr<const Snapshot> Collector::snapshot() {
   const Loop::Visit visit(*loop_);
   return loop_->snapshot();
-}
-
-void Collector::wait_until_ready() {
-  Loop::Visit(*loop_).settle(kReadyPatience, [&] { return loop_->sources.is_ready(); });
 }
 
 std::shared_ptr<const Snapshot> Collector::flush() {

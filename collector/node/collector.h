@@ -24,11 +24,9 @@ class Collector {
   Collector& operator=(const Collector&) = delete;
   ~Collector();  // stops the counters and ends the sampler
 
-  // The same pointer for as long as nothing has changed.
+  // At most 100 ms old.
   std::shared_ptr<const Snapshot> snapshot();
 
-  // Waits until Snapshot::ready, for at most 30 s.
-  void wait_until_ready();
   // Ends every device's window now, and waits for a snapshot that holds it, for at most 5 s.
   std::shared_ptr<const Snapshot> flush();
 

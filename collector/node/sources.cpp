@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/clocks.h"
+
 namespace wavemeter::node {
 namespace {
 
@@ -13,8 +15,6 @@ constexpr Duration kHousekeepingPeriod = 1s;
 constexpr Duration kHurriedPoll = 5ms;
 // A window waits this long to learn who was active in it. After that, everyone on the device may have been.
 constexpr Duration kSettlePatience = 500ms;
-
-TimePoint next_tick(TimePoint now, Duration period) { return now - now.time_since_epoch() % period + period; }
 
 void append(std::vector<SourceStatus>& all, const std::vector<SourceStatus>& more) {
   all.insert(all.end(), more.begin(), more.end());

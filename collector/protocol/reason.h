@@ -49,6 +49,5 @@ struct Explanation {
 Explanation explain(Reason reason);
 
 constexpr bool is_gpu_fault(Reason reason) { return reason >= Reason::kHung && reason <= Reason::kGpuReset; }
-constexpr bool is_by_choice(Reason reason) { return reason <= Reason::kTimeSlicing; }
 
 }  // namespace wavemeter::protocol

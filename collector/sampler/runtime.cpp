@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "base/fd.h"
+#include "collector/devices/render_node.h"
 #include "collector/sampler/replies.h"
 
 namespace wavemeter::sampler {
@@ -78,8 +79,6 @@ void watch_for_faults(hsa_agent_t agent, DeviceId device) {
   watched_agents[agent.handle] = device;
 }
 
-Result<> check_render_node(uint32_t render_minor) {
-  return check_device_node(fmt::format("/dev/dri/renderD{}", render_minor));
-}
+Result<> check_render_node(uint32_t render_minor) { return check_device_node(devices::render_node_path(render_minor)); }
 
 }  // namespace wavemeter::sampler

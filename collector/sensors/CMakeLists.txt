@@ -1,1 +1,1 @@
-wavemeter_library(sensors PUBLIC wavemeter::model PRIVATE PkgConfig::LIBDRM_AMDGPU)
+wavemeter_library(sensors PUBLIC wavemeter::model PRIVATE wavemeter::devices PkgConfig::LIBDRM_AMDGPU)

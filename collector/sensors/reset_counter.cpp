@@ -8,11 +8,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "collector/devices/render_node.h"
+
 namespace wavemeter::sensors {
 
 void ResetCounter::query_driver() {
   if (!render_minor_) return;
-  const UniqueFd node(::open(fmt::format("/dev/dri/renderD{}", *render_minor_).c_str(), O_RDWR | O_CLOEXEC));
+  const UniqueFd node(::open(devices::render_node_path(*render_minor_).c_str(), O_RDWR | O_CLOEXEC));
   uint32_t losses = 0;
   drm_amdgpu_info request{.return_pointer = reinterpret_cast<uintptr_t>(&losses),
                           .return_size = sizeof losses,

@@ -4,6 +4,7 @@
 
 #include <ctime>
 
+#include "base/clocks.h"
 #include "collector/node/snapshot.h"
 #include "exporter/catalogue/catalogue.h"
 #include "exporter/exposition/gzip.h"
@@ -26,12 +27,6 @@ Response say(int status, std::string_view sentence, std::string_view header = {}
   Response response = with_body(status, "text/plain; charset=utf-8", fmt::format("{}\n", sentence));
   if (!header.empty()) response.headers.emplace_back(header, value);
   return response;
-}
-
-Duration thread_cpu_time() {
-  timespec time{};
-  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
 }
 
 Stream compressed(Stream plain) {

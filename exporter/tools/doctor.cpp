@@ -10,6 +10,7 @@
 #include <iterator>
 
 #include "base/files.h"
+#include "collector/devices/render_node.h"
 #include "exporter/tools/doctor_checks.h"
 #include "exporter/tools/doctor_report.h"
 #include "exporter/tools/meter.h"
@@ -55,7 +56,7 @@ std::vector<Check> check_access(const NodeView& view) {
     checks.push_back(check_device("/dev/kfd", "", "/dev/kfd"));
   for (const status::GpuView& gpu : view.gpus) {
     if (!gpu.render_minor) continue;
-    checks.push_back(check_device(fmt::format("/dev/dri/renderD{}", *gpu.render_minor), gpu.name(), "The render node"));
+    checks.push_back(check_device(devices::render_node_path(*gpu.render_minor), gpu.name(), "The render node"));
   }
   return checks;
 }

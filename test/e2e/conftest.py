@@ -1,13 +1,13 @@
 """Fixtures for the end-to-end tests. Run them with: /usr/bin/python3 -m pytest test/e2e"""
 
 import contextlib
-import os
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
 from harness import Exporter, Prometheus, Workspace  # noqa: E402
+from harness.skips import pytest_make_collect_report, pytest_runtest_makereport  # noqa: E402, F401
 
 
 @pytest.fixture
@@ -29,20 +29,3 @@ def prometheus():
     """Starts a Prometheus; see there for the arguments."""
     with contextlib.ExitStack() as running:
         yield lambda *args, **options: running.enter_context(Prometheus(*args, **options))
-
-
-def refuse_skips_in_ci(report):
-    if report.skipped and os.environ.get("CI"):
-        report.outcome = "failed"
-        report.longrepr = f"A skipped test fails in CI: {report.longrepr}"
-        report.__dict__.pop("wasxfail", None)
-
-
-@pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_runtest_makereport():
-    refuse_skips_in_ci((yield).get_result())
-
-
-@pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_make_collect_report():
-    refuse_skips_in_ci((yield).get_result())
