@@ -5,6 +5,7 @@
 #include <future>
 
 #include "base/files.h"
+#include "base/process_stat.h"
 #include "base/text.h"
 #include "base/worker.h"
 #include "test/support/temp_tree.h"
@@ -47,6 +48,16 @@ TEST(Files, ReplacingLeavesOnlyTheNewFile) {
   ASSERT_TRUE(replace_file(tree.path("cache"), "new"));
   EXPECT_EQ(*read_file(tree.path("cache")), "new");
   EXPECT_EQ(*list_directory(tree.root()), std::vector<std::string>{"cache"});
+}
+
+TEST(ProcessStat, TakesANameWithBracketsAndSpaces) {
+  const auto stat = parse_process_stat("7 (a) Z (b) Z 2 0 0 0 -1 2129984 0 0 0 0 0 0 0 0 20 0 1 0 4242 0 0");
+  ASSERT_TRUE(stat);
+  EXPECT_EQ(stat->comm, "a) Z (b");
+  EXPECT_EQ(stat->parent, 2);
+  EXPECT_EQ(stat->start_ticks, 4242U);
+  EXPECT_TRUE(stat->kernel_thread && stat->zombie);
+  EXPECT_FALSE(parse_process_stat("7 (a) S 2 0 0"));
 }
 
 TEST(Worker, LeavesABlockedStepBehind) {

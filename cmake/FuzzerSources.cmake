@@ -1,7 +1,7 @@
 # Gives the fuzzer ${name} the code that it tests. Where that is a small part of its folder's ${library}, only the
 # files listed here are compiled with instrumentation, which spares gRPC, protobuf and the BPF programs.
 set(accept_fuzz_sources negotiation.cpp)
-set(cgroup_fuzz_sources cgroup.cpp container_logs.cpp procfs.cpp)
+set(cgroup_fuzz_sources cgroup.cpp container_logs.cpp)
 set(fdinfo_fuzz_sources fdinfo.cpp)
 set(gpu_metrics_fuzz_sources firmware_samples.cpp gpu_metrics.cpp gpu_metrics_layouts.cpp throttling.cpp)
 

@@ -16,24 +16,6 @@ namespace {
 
 constexpr std::string_view kInitialPidNamespace = "pid:[4026531836]";  // PROC_PID_INIT_INO
 constexpr int32_t kKthreadd = 2;
-constexpr uint32_t kKernelThreadFlag = 0x00200000;  // PF_KTHREAD
-
-// Fields of /proc/PID/stat, counted from the one after the name.
-constexpr size_t kFlagsField = 6;
-constexpr size_t kStartField = 19;
-
-ProcessStatus parse_stat(std::string_view text) {
-  // The name may hold spaces and brackets.
-  const size_t open = text.find('(');
-  const size_t close = text.rfind(')');
-  if (close == std::string_view::npos || open > close) return {};
-  ProcessStatus status{.comm = std::string(text.substr(open + 1, close - open - 1))};
-  if (const auto fields = split(text.substr(close + 1), ' '); fields.size() > kStartField) {
-    status.start_ticks = parse_integer<uint64_t>(fields[kStartField]).value_or(0);
-    status.kernel_thread = (parse_integer<uint32_t>(fields[kFlagsField]).value_or(0) & kKernelThreadFlag) != 0;
-  }
-  return status;
-}
 
 }  // namespace
 
@@ -48,11 +30,11 @@ bool Procfs::find_host_pids() const {
   return ::statfs(root_.c_str(), &filesystem) == 0 && filesystem.f_type != PROC_SUPER_MAGIC;
 }
 
-std::optional<ProcessStatus> Procfs::status(int32_t pid) const {
+std::optional<ProcessStat> Procfs::status(int32_t pid) const {
+  if (auto stat = read_process_stat(root_, pid)) return stat;
   const std::string directory = fmt::format("{}/{}", root_, pid);
-  if (const auto text = read_file(directory + "/stat")) return parse_stat(*text);
   if (!path_exists(directory)) return std::nullopt;
-  return ProcessStatus{.comm = read_value(directory + "/comm").value_or("")};
+  return ProcessStat{.comm = read_value(directory + "/comm").value_or("")};
 }
 
 std::vector<OpenFile> Procfs::open_devices(int32_t pid) const {

@@ -7,13 +7,9 @@
 #include <string>
 #include <vector>
 
-namespace wavemeter::activity {
+#include "base/process_stat.h"
 
-struct ProcessStatus {
-  std::string comm;
-  uint64_t start_ticks = 0;  // 0 where unknown
-  bool kernel_thread = false;
-};
+namespace wavemeter::activity {
 
 struct OpenFile {
   int32_t fd = 0;
@@ -29,8 +25,8 @@ class Procfs {
   // Whether its pids are those of the initial pid namespace, as KFD's are.
   bool shows_host_pids() const { return shows_host_pids_; }
 
-  // Empty if there is no such process.
-  std::optional<ProcessStatus> status(int32_t pid) const;
+  // Empty if there is no such process. Its start time is 0 where only its name can be read.
+  std::optional<ProcessStat> status(int32_t pid) const;
   std::vector<OpenFile> open_devices(int32_t pid) const;
   bool has_open(int32_t pid, dev_t device) const;
 

@@ -1,10 +1,10 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "base/process_stat.h"
 #include "base/text.h"
 #include "collector/workloads/cgroup.h"
 #include "collector/workloads/container_logs.h"
-#include "collector/workloads/procfs.h"
 
 namespace wavemeter::workloads {
 namespace {
@@ -29,7 +29,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   check(parse_cgroup_path(text));
   check(parse_cgroup_file(text));
-  parse_process_stat(text);
+  wavemeter::parse_process_stat(text);
   if (const auto log = parse_log_link(text.substr(0, size / 2), text.substr(size / 2))) {
     require(wavemeter::valid_utf8(log->labels.pod) == log->labels.pod);
   }

@@ -4,7 +4,7 @@
 
 #include "base/time.h"
 #include "collector/workloads/container_logs.h"
-#include "collector/workloads/procfs.h"
+#include "collector/workloads/origin.h"
 
 namespace wavemeter::workloads {
 

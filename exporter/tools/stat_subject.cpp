@@ -6,7 +6,8 @@
 
 #include <algorithm>
 
-#include "base/files.h"
+#include "base/process_stat.h"
+#include "base/text.h"
 #include "exporter/tools/child.h"
 
 namespace wavemeter::tools {
@@ -19,9 +20,8 @@ constexpr Duration kTermPatience = 5s;
 
 // A zombie has ended, although it can still be signalled.
 bool is_running(int32_t pid) {
-  const auto stat = read_file(fmt::format("/proc/{}/stat", pid));
-  if (!stat) return ::kill(pid, 0) == 0 || errno == EPERM;
-  return !std::string_view(*stat).substr(stat->rfind(')') + 1).starts_with(" Z");
+  const auto stat = read_process_stat("/proc", pid);
+  return stat ? !stat->zombie : ::kill(pid, 0) == 0 || errno == EPERM;
 }
 
 }  // namespace

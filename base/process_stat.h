@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace wavemeter {
+
+// What /proc/PID/stat says of a process.
+struct ProcessStat {
+  std::string comm;  // any bytes
+  int32_t parent = 0;
+  uint64_t start_ticks = 0;
+  bool kernel_thread = false;
+  bool zombie = false;
+};
+
+std::optional<ProcessStat> parse_process_stat(std::string_view content);
+
+// Empty where the file is missing, refused or cut short.
+std::optional<ProcessStat> read_process_stat(const std::string& procfs, int32_t pid);
+
+}  // namespace wavemeter
