@@ -6,10 +6,10 @@
 #include <array>
 #include <thread>
 
+#include "base/child.h"
 #include "base/text.h"
 #include "collector/counters/helper_program.h"
 #include "exporter/selftest/protocol.h"
-#include "exporter/tools/child.h"
 
 namespace wavemeter::tools {
 namespace {
@@ -43,7 +43,7 @@ Result<std::unique_ptr<KernelRunner>> KernelRunner::start(const status::GpuView&
   const auto pid = start_child({.arguments = {*program, gpu.target, std::to_string(gpu.kfd_id), gpu.gpu},
                                 .environment = counters::rocr_environment(*rocr),
                                 .signal_mask = signals.original_mask(),
-                                .channel = theirs.get()});
+                                .descriptors = {theirs.get(), theirs.get(), theirs.get()}});
   if (!pid) return Failure(pid.error());
   return std::unique_ptr<KernelRunner>(new KernelRunner(*pid, std::move(ours)));
 }

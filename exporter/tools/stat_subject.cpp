@@ -6,9 +6,9 @@
 
 #include <algorithm>
 
+#include "base/child.h"
 #include "base/process_stat.h"
 #include "base/text.h"
-#include "exporter/tools/child.h"
 
 namespace wavemeter::tools {
 namespace {

@@ -1,10 +1,10 @@
-#include "exporter/tools/child.h"
+#include "base/child.h"
 
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-namespace wavemeter::tools {
+namespace wavemeter {
 namespace {
 
 std::vector<char*> pointers_to(std::vector<std::string>& words) {
@@ -22,9 +22,9 @@ Result<pid_t> start_child(ChildSetup setup) {
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (setup.channel >= 0) ::posix_spawn_file_actions_adddup2(&actions, setup.channel, stream);
-  }
+  int next = 0;
+  for (const int descriptor : setup.descriptors) ::posix_spawn_file_actions_adddup2(&actions, descriptor, next++);
+  if (next > 0) ::posix_spawn_file_actions_addclosefrom_np(&actions, next);
 
   const std::vector<char*> arguments = pointers_to(setup.arguments);
   const std::vector<char*> variables = setup.environment ? pointers_to(*setup.environment) : std::vector<char*>();
@@ -41,4 +41,4 @@ int exit_status_of(int wait_status) {
   return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
-}  // namespace wavemeter::tools
+}  // namespace wavemeter

@@ -9,13 +9,14 @@
 
 #include "base/result.h"
 
-namespace wavemeter::tools {
+namespace wavemeter {
 
 struct ChildSetup {
   std::vector<std::string> arguments;                   // the first is looked for on PATH
   std::optional<std::vector<std::string>> environment;  // empty: this process's
   sigset_t signal_mask{};
-  int channel = -1;  // if given, its standard input, output and error
+  // If any are given, they become the child's 0, 1, 2 and so on, in turn, and it gets no other.
+  std::vector<int> descriptors;
 };
 
 // An error's code is errno.
@@ -24,4 +25,4 @@ Result<pid_t> start_child(ChildSetup setup);
 // As a shell reports it: 128 + N after signal N.
 int exit_status_of(int wait_status);
 
-}  // namespace wavemeter::tools
+}  // namespace wavemeter
