@@ -1,8 +1,6 @@
 #include "collector/activity/watcher.h"
 
 #include <malloc.h>
-#include <poll.h>
-#include <sys/eventfd.h>
 
 #include <algorithm>
 #include <array>
@@ -26,7 +24,6 @@ Watcher::Watcher(std::shared_ptr<Context> context, const config::Settings& setti
     : context_(std::move(context)),
       queues_(*context_, settings.path),
       jobs_(*context_),
-      wakeup_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
       orders_{.ebpf = settings.collector.ebpf, .hook = settings.ebpf_hook} {
   load(orders_);
   publish(Clock::now());
@@ -65,7 +62,7 @@ void Watcher::run(const OnChange& on_change) {
       if (changed || ordered || needed_fdinfo != jobs_.needs_fdinfo()) on_change(jobs_.needs_fdinfo());
     }
     const TimePoint publish_due = queues_.version() != published_version ? next_publish : TimePoint::max();
-    wait_until(std::min({next_check, jobs_due, queues_due, publish_due}));
+    alarm_.sleep_until(std::min({next_check, jobs_due, queues_due, publish_due}), queues_.event_fd(), jobs_.event_fd());
   }
   queues_.save();
 }
@@ -100,7 +97,7 @@ ActivitySnapshot Watcher::snapshot() const {
 
 void Watcher::stop() {
   stopping_ = true;
-  wake();
+  alarm_.ring();
 }
 
 void Watcher::order(const std::function<void(Orders&)>& change) {
@@ -109,21 +106,11 @@ void Watcher::order(const std::function<void(Orders&)>& change) {
     change(orders_);
   }
   check_due_ = true;
-  wake();
+  alarm_.ring();
 }
 
 void Watcher::mark_edge() {
-  if (!edge_.exchange(true)) wake();
-}
-
-void Watcher::wake() const { ::eventfd_write(wakeup_.get(), 1); }
-
-void Watcher::wait_until(TimePoint time) const {
-  std::array<pollfd, 3> sources = {{{wakeup_.get(), POLLIN}, {queues_.event_fd(), POLLIN}, {jobs_.event_fd(), POLLIN}}};
-  const int64_t left = std::max(Duration(time - Clock::now()), 0ns).count();
-  const timespec timeout{.tv_sec = left / std::nano::den, .tv_nsec = left % std::nano::den};
-  ::ppoll(sources.data(), sources.size(), &timeout, nullptr);
-  if (eventfd_t count = 0; sources[0].revents != 0) ::eventfd_read(wakeup_.get(), &count);
+  if (!edge_.exchange(true)) alarm_.ring();
 }
 
 }  // namespace wavemeter::activity

@@ -5,7 +5,7 @@
 #include <memory>
 #include <mutex>
 
-#include "base/fd.h"
+#include "base/alarm.h"
 #include "collector/activity/job_source.h"
 #include "collector/activity/queue_source.h"
 
@@ -37,14 +37,12 @@ class Watcher {
   void load(const Orders& orders);
   void check(TimePoint now);
   void publish(TimePoint now);
-  void wake() const;
-  void wait_until(TimePoint time) const;
 
   std::shared_ptr<Context> context_;
   QueueSource queues_;
   JobSource jobs_;
   Orders loaded_;
-  UniqueFd wakeup_;
+  Alarm alarm_;
 
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> edge_ = false;

@@ -1,12 +1,10 @@
 #include "collector/node/collector.h"
 
-#include <poll.h>
-#include <sys/eventfd.h>
-
 #include <condition_variable>
 #include <mutex>
 #include <thread>
 
+#include "base/alarm.h"
 #include "collector/node/gpu_names.h"
 #include "collector/node/sources.h"
 
@@ -31,15 +29,15 @@ class Collector::Loop {
 
     // Has the thread act on a change, then waits until `done`. False if that takes too long.
     template <typename Done>
-    bool settle(Duration patience, const Done& done) {
+    bool step_until(Duration patience, const Done& done) {
       const uint64_t steps = loop_.steps_;
-      ::eventfd_write(loop_.alarm_.get(), 1);
+      loop_.alarm_.ring();
       const bool in_time = loop_.stepped_.wait_for(lock_, patience, [&] { return loop_.steps_ > steps && done(); });
       loop_.latest.reset();
       return in_time;
     }
-    void settle() {
-      settle(kFlushPatience, [] { return true; });
+    void step() {
+      step_until(kFlushPatience, [] { return true; });
     }
 
    private:
@@ -56,9 +54,9 @@ class Collector::Loop {
     {
       Visit visit(*this);
       sources.counters().shut_down();
-      visit.settle(kExitPatience, [&] { return sources.counters().has_released(""); });
+      visit.step_until(kExitPatience, [&] { return sources.counters().has_released(""); });
       stopping_ = true;
-      ::eventfd_write(alarm_.get(), 1);
+      alarm_.ring();
     }
     thread_.join();
   }
@@ -79,12 +77,12 @@ class Collector::Loop {
   void flush(Visit& visit) {
     const TimePoint now = Clock::now();
     sources.end_windows(now);
-    visit.settle(kFlushPatience, [&] { return sources.has_settled(now); });
+    visit.step_until(kFlushPatience, [&] { return sources.has_settled(now); });
   }
 
   // After it, the totals hold the last window that was counted.
   Result<> await_release(Visit& visit, const std::string& gpu) {
-    if (!visit.settle(kReleasePatience, [&] { return sources.has_released(gpu); })) {
+    if (!visit.step_until(kReleasePatience, [&] { return sources.has_released(gpu); })) {
       return fail("the sampler has not let go after {} s; the driver may be stuck", to_seconds(kReleasePatience));
     }
     flush(visit);
@@ -105,24 +103,15 @@ class Collector::Loop {
       ++steps_;
       lock.unlock();
       stepped_.notify_all();
-      sleep_until(due, sampler);
+      alarm_.sleep_until(due, sampler);
     }
-  }
-
-  void sleep_until(TimePoint due, int sampler) {
-    const Duration left = std::max(Duration::zero(), due - Clock::now());
-    const timespec timeout{.tv_sec = left / 1s, .tv_nsec = (left % 1s).count()};
-    std::array<pollfd, 2> watched = {{{.fd = alarm_.get(), .events = POLLIN}, {.fd = sampler, .events = POLLIN}}};
-    ::ppoll(watched.data(), watched.size(), &timeout, nullptr);
-    eventfd_t rings = 0;
-    if (watched[0].revents != 0) ::eventfd_read(alarm_.get(), &rings);
   }
 
   std::mutex mutex_;
   std::condition_variable stepped_;
   uint64_t steps_ = 0;
   bool stopping_ = false;
-  UniqueFd alarm_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  Alarm alarm_;
   std::thread thread_{&Loop::run, this};
 };
 
@@ -145,7 +134,7 @@ std::shared_ptr<const Snapshot> Collector::flush() {
 void Collector::reconfigure(const config::Settings& settings) {
   Loop::Visit visit(*loop_);
   loop_->sources.reconfigure(settings);
-  visit.settle();
+  visit.step();
 }
 
 void Collector::record_reload(bool succeeded) {
@@ -193,7 +182,7 @@ Result<> Collector::resume(std::string_view gpu) {
     counters.holds().resume(address);
     counters.forgive(address);
     loop_->sources.look_for_devices();  // a pause is the time for repartitioning
-    visit.settle();
+    visit.step();
     return {};
   });
 }
@@ -201,7 +190,7 @@ Result<> Collector::resume(std::string_view gpu) {
 void Collector::take_back(LoanId loan) {
   Loop::Visit visit(*loop_);
   loop_->sources.counters().holds().take_back(loan);
-  visit.settle();
+  visit.step();
 }
 
 }  // namespace wavemeter::node
