@@ -46,6 +46,10 @@ Result<std::vector<std::string>> list_directory(const std::string& path) {
   return names;
 }
 
+std::vector<std::string> names_in(const std::string& path) {
+  return list_directory(path).value_or(std::vector<std::string>());
+}
+
 Result<std::string> read_link(const std::string& path) {
   std::array<char, PATH_MAX> target;
   const ssize_t length = ::readlink(path.c_str(), target.data(), target.size());

@@ -26,6 +26,8 @@ std::optional<T> read_integer(const std::string& path, int base = 10) {
 
 // Names in sorted order, without "." and "..".
 Result<std::vector<std::string>> list_directory(const std::string& path);
+// The same, where a directory that cannot be listed is as good as an empty one.
+std::vector<std::string> names_in(const std::string& path);
 
 Result<std::string> read_link(const std::string& path);
 bool path_exists(const std::string& path);

@@ -18,8 +18,7 @@ struct Rotation {
 
 }  // namespace
 
-std::vector<std::vector<Event>> plan_passes(const Target& target, const Topology& /*topology*/,
-                                            std::span<const Event> events) {
+std::vector<std::vector<Event>> plan_passes(const Target& target, std::span<const Event> events) {
   std::map<std::string_view, Rotation> rotations;
   for (const Block& block : target.blocks) rotations[block.name].free_slots = block.slots.size();
   if (const auto clock = std::ranges::find_if(events, is_in_every_pass); clock != events.end()) {

@@ -46,7 +46,6 @@ Result<Program> build_program(const Target& target, const Topology& topology, st
 
 // Splits events into as few passes as the slots allow. grbm_count, if asked for, is in every pass, and so are the
 // events of a block that has room for all of its own.
-std::vector<std::vector<Event>> plan_passes(const Target& target, const Topology& topology,
-                                            std::span<const Event> events);
+std::vector<std::vector<Event>> plan_passes(const Target& target, std::span<const Event> events);
 
 }  // namespace wavemeter::pm4

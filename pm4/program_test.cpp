@@ -143,7 +143,7 @@ TEST(Program, ReadFillsEachCellOnceFromThePlaceThatTheLayoutNames) {
   EXPECT_TRUE(rc::check([] {
     const Target& target = targets()[pick(targets().size())];
     const Topology topology = any_topology(target);
-    const auto events = plan_passes(target, topology, any_events(target, 8)).front();
+    const auto events = plan_passes(target, any_events(target, 8)).front();
     const uint64_t address = any_address();
     const Program program = build_program(target, topology, events, address).value();
     const Reads reads(target.generation, program.read);
@@ -169,10 +169,9 @@ TEST(Program, ReadFillsEachCellOnceFromThePlaceThatTheLayoutNames) {
 TEST(Passes, CoverEveryEventWithAsFewAsTheFullestBlockNeeds) {
   EXPECT_TRUE(rc::check([] {
     const Target& target = targets()[pick(targets().size())];
-    const Topology topology = example_board(target).topology;
     const auto events = any_events(target, 40);
     const auto clock = std::ranges::count(events, "grbm_count", &Event::name);
-    const auto passes = plan_passes(target, topology, events);
+    const auto passes = plan_passes(target, events);
 
     size_t needed = 1;
     for (const Block& block : target.blocks) {

@@ -20,7 +20,7 @@ Result<Plan> make_plan(const pm4::Target& target, const pm4::Topology& topology,
                        uint32_t max_clock_mhz) {
   Plan plan{.peak_hertz = (max_clock_mhz != 0 ? max_clock_mhz : kAssumedClockMhz) * 1e6 * kBoost};
   std::map<std::string, EventLayoutPtr> layouts;  // an event that is in several passes has one
-  for (const std::vector<pm4::Event>& members : pm4::plan_passes(target, topology, events)) {
+  for (const std::vector<pm4::Event>& members : pm4::plan_passes(target, events)) {
     auto program = pm4::build_program(target, topology, members, 0);
     if (!program) return Failure(program.error());
     if (members.size() > protocol::kMaxEventsPerPass || program->result_bytes > protocol::kMaxResultBytes) {

@@ -50,7 +50,7 @@ void note_minor(std::string_view entry, DrmDevice& device) {
 
 std::vector<DrmDevice> read_drm_devices(const std::string& sysfs) {
   std::vector<DrmDevice> devices;
-  for (const std::string& entry : list_directory(sysfs + "/class/drm").value_or(std::vector<std::string>{})) {
+  for (const std::string& entry : names_in(sysfs + "/class/drm")) {
     if (!number_after("card", entry) && !number_after("renderD", entry)) continue;
     auto found = identify(fmt::format("{}/class/drm/{}/device", sysfs, entry));
     if (!found) continue;
@@ -59,7 +59,7 @@ std::vector<DrmDevice> read_drm_devices(const std::string& sysfs) {
   }
   for (DrmDevice& device : devices) {
     if (device.card && device.render_minor) continue;
-    for (const std::string& entry : list_directory(device.path + "/drm").value_or(std::vector<std::string>{})) {
+    for (const std::string& entry : names_in(device.path + "/drm")) {
       note_minor(entry, device);
     }
   }

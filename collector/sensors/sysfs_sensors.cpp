@@ -17,10 +17,6 @@ constexpr size_t kLongestName = 32;
 constexpr size_t kMostChannels = 16;
 constexpr size_t kMostEccBlocks = 64;
 
-std::vector<std::string> names_in(const std::string& directory) {
-  return list_directory(directory).value_or(std::vector<std::string>());
-}
-
 std::string label_text(std::string_view text) { return valid_utf8(trim(text).substr(0, kLongestName)); }
 
 // A board's fan or lighting controller may register a hwmon of its own.

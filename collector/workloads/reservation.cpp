@@ -12,7 +12,7 @@ namespace {
 constexpr int kPodDepth = 4;
 
 void collect_pods(const std::string& directory, int depth, std::set<std::string>& uids) {
-  for (const std::string& name : list_directory(directory).value_or(std::vector<std::string>())) {
+  for (const std::string& name : names_in(directory)) {
     if (CgroupOwner owner = parse_cgroup_path(name); owner.kind == WorkloadKind::kPod) {
       uids.insert(std::move(owner.pod_uid));
     } else if (depth > 1 && (name.starts_with("kube") || name == "burstable" || name == "besteffort")) {

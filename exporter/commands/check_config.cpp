@@ -11,7 +11,7 @@ namespace {
 std::string describe_counting(const config::Counters& counters, const pm4::Target& target) {
   const auto selection = config::select_events(counters, target);
   const size_t events = selection.events.size();
-  const size_t passes = pm4::plan_passes(target, pm4::example_board(target).topology, selection.events).size();
+  const size_t passes = pm4::plan_passes(target, selection.events).size();
   std::string line = fmt::format("# {}: {} event{} in {} pass{}", target.name, events, events == 1 ? "" : "s", passes,
                                  passes == 1 ? "" : "es");
   if (!selection.skipped.empty()) line += "; it lacks " + config::list_words(selection.skipped, "and");

@@ -34,7 +34,7 @@ Json preset_json(const pm4::Target& target, const pm4::Preset& preset, const std
   return {{"target", target.name},
           {"name", preset.name},
           {"purpose", preset.purpose},
-          {"passes", pm4::plan_passes(target, pm4::example_board(target).topology, events).size()},
+          {"passes", pm4::plan_passes(target, events).size()},
           {"events", names}};
 }
 

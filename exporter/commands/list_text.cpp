@@ -63,7 +63,7 @@ std::string presets_text(const pm4::Target& target) {
   for (const pm4::Preset& preset : pm4::presets()) {
     const auto events = pm4::events_of(target, preset);
     if (events.empty()) continue;
-    const size_t passes = pm4::plan_passes(target, pm4::example_board(target).topology, events).size();
+    const size_t passes = pm4::plan_passes(target, events).size();
     text += fmt::format("  {}: {}{}\n{}", preset.name, preset.purpose,
                         passes == 1 ? "" : fmt::format(" ({} passes)", passes), wrap_names(events));
   }

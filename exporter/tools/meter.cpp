@@ -21,10 +21,6 @@ using namespace std::chrono_literals;
 constexpr Duration kStartPatience = 30s;
 constexpr size_t kMaxStateBytes = size_t{16} << 20;
 
-std::vector<std::string> names_in(const std::string& directory) {
-  return list_directory(directory).value_or(std::vector<std::string>());
-}
-
 // It starts as a copy of the daemon's, whose record of queues lets us watch those that are older than our probes.
 Result<std::string> make_state_directory(const std::string& daemon_state) {
   const char* temporary = std::getenv("TMPDIR");
