@@ -28,8 +28,6 @@ bool may_read_others_descriptors() {
   return has(CAP_SYS_PTRACE) && (has(CAP_DAC_READ_SEARCH) || has(CAP_DAC_OVERRIDE));
 }
 
-SourceStatus working(const char* collector) { return {.collector = collector, .up = true, .reason = "ok"}; }
-
 }  // namespace
 
 SourceStatus process_list_status(const Result<>& listing, bool shows_host_pids, uint64_t unverified) {

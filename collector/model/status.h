@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 
 namespace wavemeter {
 
@@ -17,5 +18,12 @@ struct SourceStatus {
   std::string remedy;  // what to do about it; empty where nothing is needed
   bool operator==(const SourceStatus&) const = default;
 };
+
+inline SourceStatus working(std::string collector) {
+  return {.collector = std::move(collector), .up = true, .reason = "ok"};
+}
+
+// Whether a source is down on purpose or for a moment, as in a pause.
+bool is_resting(const SourceStatus& status);
 
 }  // namespace wavemeter

@@ -148,6 +148,7 @@ void Sources::keep_house(TimePoint now) {
       std::ranges::any_of(statuses, [](const SourceStatus& each) { return each.collector == "activity" && each.up; });
   statuses.push_back(*discovery_status_);
   append(statuses, counters_.statuses());
+  append(statuses, registry_.statuses());
   append(statuses, sensors_.snapshot().statuses);
   status_log_.update(std::move(statuses));
 }

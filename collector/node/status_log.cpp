@@ -7,10 +7,9 @@
 namespace wavemeter::node {
 namespace {
 
+// Most nodes outside Kubernetes have no kubelet's socket.
 bool is_expected(const SourceStatus& status) {
-  constexpr std::array<std::string_view, 8> kReasons = {"ok",   "starting", "disabled",   "paused",
-                                                        "lent", "idle",     "duty_cycle", "no_socket"};
-  return std::ranges::find(kReasons, status.reason) != kReasons.end();
+  return status.reason == "ok" || status.reason == "no_socket" || is_resting(status);
 }
 
 bool says_the_same(const SourceStatus& one, const SourceStatus& other) {

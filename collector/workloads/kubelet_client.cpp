@@ -134,7 +134,7 @@ KubeletReply KubeletClient::list(const std::string& socket) {
 
   auto message = std::make_unique<kubelet::ListReply>();
   const grpc::Status status = connection_->call(*message, cancelled_);
-  KubeletReply reply{{.collector = "podresources", .up = true, .reason = "ok"}, reservations_in(*message)};
+  KubeletReply reply{working("podresources"), reservations_in(*message)};
   const bool large = message->ByteSizeLong() > kLargeReply;
   message.reset();
   if (large) ::malloc_trim(0);  // or this thread's heap stays as large as the reply

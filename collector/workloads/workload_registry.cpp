@@ -5,7 +5,6 @@
 #include <mutex>
 #include <utility>
 
-#include "base/log.h"
 #include "base/worker.h"
 #include "collector/workloads/kubelet_client.h"
 #include "collector/workloads/roster.h"
@@ -26,24 +25,11 @@ constexpr Duration kUntilWoken = std::chrono::hours(1);
 constexpr size_t kCrowd = 32;  // processes
 
 SourceStatus logs_status(const ContainerLogs& logs) {
-  if (!logs.error()) return {.collector = "container_logs", .up = true, .reason = "ok"};
+  if (!logs.error()) return working("container_logs");
   return {.collector = "container_logs",
           .reason = "unreadable",
           .detail = logs.error()->message + "; pods go by their UID",
           .remedy = "Mount the node's /var/log/containers, or set --path.container-logs."};
-}
-
-void set_status(std::optional<SourceStatus>& known, SourceStatus status) {
-  const bool changed = !known || known->reason != status.reason;
-  if (changed && !status.up) {
-    // Most nodes outside Kubernetes have no kubelet, and that is no fault.
-    const bool expected = !known && status.reason == "no_socket";
-    log::write(expected ? log::Level::kInfo : log::Level::kWarn, "{}: {}",
-               fmt::make_format_args(status.collector, status.detail));
-  } else if (changed && known) {
-    log::info("{}: working again", status.collector);
-  }
-  known = std::move(status);
 }
 
 }  // namespace
@@ -85,7 +71,7 @@ struct WorkloadRegistry::State {
     }
     // Seen from inside a pod, its other containers have cgroups that name no pod. The logs tell.
     ContainerLogs listing(directory);
-    if (is_pod) locked([&] { set_status(logs, logs_status(listing)); });
+    if (is_pod) locked([&] { logs = logs_status(listing); });
     return with_names(std::move(identity), listing);
   }
 
@@ -107,7 +93,7 @@ struct WorkloadRegistry::State {
       locked([&] { roster.rename(item.first, better, Clock::now()); });
     }
     const std::scoped_lock lock(mutex);
-    set_status(logs, logs_status(listing));
+    logs = logs_status(listing);
     return roster.waiting() > 0 ? kNameRetryWhileWaiting : kNameRetry;
   }
 
@@ -121,7 +107,7 @@ struct WorkloadRegistry::State {
     const bool answered = reply.status.up;
     if (answered) last_answer = Clock::now();
     if (answered || Clock::now() - last_answer > kKubeletPatience) allocate(reply.reservations);
-    locked([&] { set_status(kubelet_status, std::move(reply.status)); });
+    locked([&] { kubelet_status = std::move(reply.status); });
     return answered ? kKubeletInterval : kKubeletRetry;
   }
 
@@ -225,11 +211,17 @@ void WorkloadRegistry::expire(TimePoint now, std::vector<WorkloadId>& expired) {
   state_->trim_when_crowd_has_left();
 }
 
-RegistrySnapshot WorkloadRegistry::snapshot() const {
+std::vector<SourceStatus> WorkloadRegistry::statuses() const {
   const std::scoped_lock lock(state_->mutex);
-  RegistrySnapshot snapshot = state_->roster.snapshot();
-  if (state_->logs) snapshot.statuses.push_back(*state_->logs);
-  if (state_->kubelet_status) snapshot.statuses.push_back(*state_->kubelet_status);
+  std::vector<SourceStatus> statuses;
+  if (state_->logs) statuses.push_back(*state_->logs);
+  if (state_->kubelet_status) statuses.push_back(*state_->kubelet_status);
+  return statuses;
+}
+
+RegistrySnapshot WorkloadRegistry::snapshot() const {
+  RegistrySnapshot snapshot = state_->locked([this] { return state_->roster.snapshot(); });
+  snapshot.statuses = statuses();
   return snapshot;
 }
 

@@ -30,6 +30,7 @@ class WorkloadRegistry : public ProcessResolver {
   void take_merges(std::vector<WorkloadMerge>& merges);
   void expire(TimePoint now, std::vector<WorkloadId>& expired);
 
+  std::vector<SourceStatus> statuses() const;
   RegistrySnapshot snapshot() const;
 
  private:

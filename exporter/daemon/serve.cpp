@@ -52,7 +52,7 @@ void exit_soon_regardless() {
 std::unique_ptr<control::Server> start_control(const config::Paths& paths, node::Collector& collector) {
   auto server = control::Server::start(paths.control_socket, collector);
   if (server) {
-    collector.report({.collector = "control", .up = true, .reason = "ok"});
+    collector.report(working("control"));
     return std::move(*server);
   }
   log::warn("pause, resume, stat and top cannot reach this daemon: {}", server.error().message);

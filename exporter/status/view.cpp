@@ -151,11 +151,6 @@ std::string device_name(std::string_view gpu, std::optional<uint32_t> partition)
   return partition ? fmt::format("{}/{}", gpu, *partition) : std::string(gpu);
 }
 
-bool is_resting(const SourceStatus& status) {
-  constexpr std::array<std::string_view, 6> kReasons = {"starting", "disabled", "paused", "lent", "idle", "duty_cycle"};
-  return std::ranges::find(kReasons, status.reason) != kReasons.end();
-}
-
 std::string GpuView::name() const { return device_name(gpu, partition); }
 
 const EventView* GpuView::find(std::string_view event) const {

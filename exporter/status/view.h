@@ -126,7 +126,4 @@ enum class Audience : uint8_t { kNetwork, kLocal };
 NodeView view_of(const Snapshot& snapshot, std::string_view query, Audience audience);
 
 std::string device_name(std::string_view gpu, std::optional<uint32_t> partition);
-// Whether a status that is down is so on purpose or for a moment, as in a pause.
-bool is_resting(const SourceStatus& status);
-
 }  // namespace wavemeter::status

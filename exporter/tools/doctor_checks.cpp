@@ -51,7 +51,7 @@ Check check_source(const Source& source, const SourceStatus& status, bool in_kub
   if (status.reason == "no_socket" && !in_kubernetes) {
     return {check.name, "", Verdict::kSkip, status.reason, "None runs here, and only Kubernetes needs one."};
   }
-  if (status::is_resting(status)) {
+  if (is_resting(status)) {
     check.verdict = Verdict::kSkip;
   } else if (status.up) {
     check.verdict = status.remedy.empty() ? Verdict::kOk : Verdict::kWarn;
