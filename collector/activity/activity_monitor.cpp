@@ -54,7 +54,7 @@ struct ActivityMonitor::State {
 
 ActivityMonitor::ActivityMonitor(const config::Settings& settings, ProcessResolver& resolver, int32_t other_sampler)
     : state_(std::make_unique<State>(settings, resolver, other_sampler)) {
-  state_->context->timeline.set_split_by_process(settings.collector.processes);
+  state_->context->stays.set_split_by_process(settings.collector.processes);
 }
 
 ActivityMonitor::~ActivityMonitor() {
@@ -70,7 +70,7 @@ void ActivityMonitor::set_devices(const std::vector<Device>& devices) {
 }
 
 void ActivityMonitor::reconfigure(const config::Settings& settings) {
-  state_->context->timeline.set_split_by_process(settings.collector.processes);
+  state_->context->stays.set_split_by_process(settings.collector.processes);
   state_->watcher->order([&](Watcher::Orders& orders) {
     orders.ebpf = settings.collector.ebpf;
     orders.hook = settings.ebpf_hook;
@@ -89,14 +89,14 @@ void ActivityMonitor::mark_edge() {
 }
 
 TimePoint ActivityMonitor::observed_until(DeviceId device) const {
-  return state_->context->timeline.observed_until(device);
+  return state_->context->stays.observed_until(device);
 }
 
 void ActivityMonitor::take(DeviceId device, TimePoint begin, TimePoint end, WindowActivity& out) {
-  state_->context->timeline.take(device, {begin, end}, out);
+  state_->context->stays.take(device, {begin, end}, out);
 }
 
-Presence ActivityMonitor::presence(DeviceId device) const { return state_->context->timeline.presence(device); }
+Presence ActivityMonitor::presence(DeviceId device) const { return state_->context->stays.presence(device); }
 
 ActivitySnapshot ActivityMonitor::snapshot() const { return state_->watcher->snapshot(); }
 

@@ -111,7 +111,7 @@ void ClientPoller::account(Client& client, const Sample& sample, TimePoint now) 
   if (work > 0ns) {
     client.worked_at = now;
     const TenantPtr tenant = client.stay ? nullptr : context_.tenants.found_in_procfs(client.pid);
-    if (tenant) client.stay = context_.timeline.arrive(tenant, sample.key.first, Source::kFdinfo, gap.begin);
+    if (tenant) client.stay = context_.stays.arrive(tenant, sample.key.first, Source::kFdinfo, gap.begin);
   }
   if (!client.stay) return;
   client.stay->add_work({gap.middle() - work / 2, gap.middle() + work / 2});

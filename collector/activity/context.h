@@ -7,8 +7,8 @@
 
 #include "collector/activity/kfd_sysfs.h"
 #include "collector/activity/procfs.h"
+#include "collector/activity/stays.h"
 #include "collector/activity/tenants.h"
-#include "collector/activity/timeline.h"
 #include "config/settings.h"
 
 namespace wavemeter::activity {
@@ -40,7 +40,7 @@ struct Context {
   const KfdSysfs kfd;
   DeviceIndex devices;
   Tenants tenants;
-  Timeline timeline;
+  Stays stays;
 };
 
 }  // namespace wavemeter::activity

@@ -23,11 +23,11 @@ Duration FilePoller::step() {
   if (full) next_full_step_ = now + kFullPeriod;
   if (use_fdinfo_) {
     clients_.poll(now, full);
-    context_->timeline.set_observed(Source::kFdinfo, now);
+    context_->stays.set_observed(Source::kFdinfo, now);
     clients_.search(now);
   } else {
     clients_.stop(now);
-    context_->timeline.set_observed(Source::kFdinfo, now);
+    context_->stays.set_observed(Source::kFdinfo, now);
   }
   has_clients_ = clients_.has_work();
   if (newcomers_.exchange(false) || full) read_vram();
@@ -37,11 +37,11 @@ Duration FilePoller::step() {
 }
 
 void FilePoller::read_vram() {
-  context_->timeline.list(Source::kQueues, stays_);
+  context_->stays.list(Source::kQueues, stays_);
   for (const StayPtr& stay : stays_) {
     if (const auto held = stay->holdings()) stay->set_vram(context_->kfd.vram_bytes(held->kfd_pid, held->gpu_id));
   }
-  context_->timeline.list(Source::kJobs, stays_);
+  context_->stays.list(Source::kJobs, stays_);
   clients_.read_vram(stays_);
 }
 
@@ -49,8 +49,8 @@ Duration FilePoller::read_occupancy(TimePoint now) {
   // Each read scans the GPU's registers, so an early step must not add one.
   if (now - last_occupancy_ < kOpaqueOccupancyPeriod) return kOpaqueOccupancyPeriod - (now - last_occupancy_);
   Duration next = kFullPeriod;
-  context_->timeline.list_shared(shared_);
-  context_->timeline.list(Source::kQueues, stays_);
+  context_->stays.list_shared(shared_);
+  context_->stays.list(Source::kQueues, stays_);
   for (const StayPtr& stay : stays_) {
     const auto held = stay->holdings();
     if (!held || held->compute_queues == 0 || !std::ranges::binary_search(shared_, stay->device())) continue;

@@ -37,7 +37,7 @@ TimePoint JobSource::step(TimePoint now) {
     if (std::exchange(lost_events_, lost) != lost) tracker_.lose_track({last_step_, now});
   }
   tracker_.advance(now);
-  context_.timeline.set_observed(Source::kJobs, now);
+  context_.stays.set_observed(Source::kJobs, now);
   last_step_ = now;
   return tracker_.idle() ? TimePoint::max() : now + kBusyPeriod;
 }

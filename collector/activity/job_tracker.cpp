@@ -92,7 +92,7 @@ void JobTracker::charge(Running& job, TimePoint until) {
 
 Stay& JobTracker::stay_of(const Owner& owner, TimePoint time) {
   Use& use = uses_[{owner.tenant->key, owner.device}];
-  if (!use.stay) use.stay = context_.timeline.arrive(owner.tenant, owner.device, Source::kJobs, time);
+  if (!use.stay) use.stay = context_.stays.arrive(owner.tenant, owner.device, Source::kJobs, time);
   use.last = std::max(use.last, time);
   return *use.stay;
 }

@@ -64,7 +64,7 @@ TimePoint QueueSource::step(TimePoint now, bool edge) {
   }
   if (all) {
     last_full_sweep_ = now;
-    context_.timeline.set_observed(Source::kQueues, now);
+    context_.stays.set_observed(Source::kQueues, now);
   }
   if (now - last_save_ >= kShortestSavePeriod) save();
 

@@ -60,7 +60,7 @@ void QueueTracker::apply(const IndexRead& read, Queue& queue, Duration period) {
 }
 
 void QueueTracker::update_sharing() {
-  context_.timeline.list_shared(shared_);
+  context_.stays.list_shared(shared_);
   has_shared_queues_ = false;
   for (auto& [pid, process] : processes_) {
     for (auto& [id, queue] : process.queues) {

@@ -187,7 +187,7 @@ void QueueTracker::update_stays(int32_t pid, TimePoint since, TimePoint now) {
   for (auto& [id, queue] : process.queues) {
     const auto device = context_.devices.by_gpu_id(queue.listed.gpu_id);
     if (device && !process.stays.contains(*device)) {
-      process.stays[*device] = context_.timeline.arrive(process.tenant, *device, Source::kQueues, since);
+      process.stays[*device] = context_.stays.arrive(process.tenant, *device, Source::kQueues, since);
       ++version_;
     }
     queue.stay = device ? process.stays[*device] : nullptr;

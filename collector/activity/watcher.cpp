@@ -74,7 +74,7 @@ void Watcher::check(TimePoint now) {
   if (orders.ebpf != loaded_.ebpf || orders.hook != loaded_.hook) load(orders);
   queues_.check(now);
   jobs_.check(now, orders.paused);
-  context_->timeline.prune(now);
+  context_->stays.prune(now);
   context_->tenants.release_unused();
 }
 

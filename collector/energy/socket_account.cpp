@@ -51,7 +51,7 @@ void SocketAccount::set_devices(const std::vector<const Device*>& devices) {
 }
 
 void SocketAccount::forget_events() {
-  timeline_.forget_events();
+  windows_.forget_events();
   model_.forget_events();
   hindsight_.forget_steps();
   step_tally_.total.uncounted = ~0U;
@@ -61,7 +61,7 @@ void SocketAccount::add_window(const CounterWindow& window, const WindowShares& 
   const auto member = std::ranges::find(members_, window.device, &Member::id);
   if (member == members_.end()) return;
   member->covered_until = window.end;
-  timeline_.add_window(window, shares, member->size);
+  windows_.add_window(window, shares, member->size);
   settle_readings();
   const TimePoint needed_from = waiting_.empty() ? window.end : std::max(waiting_.front().time, window.end - kPatience);
   if (needed_from - tallied_until_ > kWindowsKept + 1s) tally_until(needed_from - kWindowsKept);
@@ -109,7 +109,7 @@ void SocketAccount::learn_from(const MeteredReading& reading) {
   // Sums the `seconds` before the reading, and tells whether windows cover them.
   const auto look_back = [&](double seconds) {
     around_reading_.clear();
-    timeline_.sum(reading.time - from_seconds(seconds), reading.time, around_reading_);
+    windows_.sum(reading.time - from_seconds(seconds), reading.time, around_reading_);
     return usage.held_seconds >= kLeastCoverage * seconds;
   };
   const Interval& interval = reading.interval;
@@ -131,9 +131,9 @@ void SocketAccount::learn_from(const MeteredReading& reading) {
 
 void SocketAccount::tally_until(TimePoint time) {
   if (time <= tallied_until_) return;
-  timeline_.sum(tallied_until_, time, step_tally_);
+  windows_.sum(tallied_until_, time, step_tally_);
   tallied_until_ = time;
-  timeline_.drop_before(time - kQuietTime);
+  windows_.drop_before(time - kQuietTime);
 }
 
 std::optional<double> SocketAccount::idle_watts() const {
@@ -192,7 +192,7 @@ void SocketAccount::split(Energy energy) {
 }
 
 void SocketAccount::rename(WorkloadId from, WorkloadId into) {
-  timeline_.rename(from, into);
+  windows_.rename(from, into);
   step_tally_.rename(from, into);
   hindsight_.forget(from);
   for (Share& share : shares_) {
@@ -207,7 +207,7 @@ std::optional<SocketEnergy> SocketAccount::report(const std::string& gpu) const 
                       .energy = total_,
                       .unmeasured_seconds = unmeasured_seconds_,
                       .idle_watts = idle_watts(),
-                      .model = model_.report(timeline_.events())};
+                      .model = model_.report(windows_.events())};
   if (latest_seconds_ > 0) {
     report.step_active_watts = to_joules(latest_.active) / latest_seconds_;
     report.step_idle_watts = to_joules(latest_.idle) / latest_seconds_;

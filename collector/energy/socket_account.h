@@ -9,8 +9,8 @@
 #include "collector/energy/hindsight.h"
 #include "collector/energy/idle_power.h"
 #include "collector/energy/power_model.h"
+#include "collector/energy/recent_windows.h"
 #include "collector/energy/snapshot.h"
-#include "collector/energy/timeline.h"
 
 namespace wavemeter::energy {
 
@@ -78,7 +78,7 @@ class SocketAccount {
   IdlePower idle_;
   PowerModel model_;
   Hindsight hindsight_;
-  Timeline timeline_;
+  RecentWindows windows_;
   std::vector<MeteredReading> waiting_;  // for the windows that reach them
   Tally around_reading_;
 

@@ -1,4 +1,4 @@
-#include "collector/energy/timeline.h"
+#include "collector/energy/recent_windows.h"
 
 #include <algorithm>
 #include <utility>
@@ -39,7 +39,7 @@ std::pair<TimePoint, TimePoint> stretch_of(const WorkloadShare& share, const Cou
 }  // namespace
 
 // Returns a bit for each event that the window counted.
-uint32_t Timeline::index_events(const CounterWindow& window) {
+uint32_t RecentWindows::index_events(const CounterWindow& window) {
   uint32_t counted = 0;
   index_of_window_event_.resize(window.events.size(), kMaxEvents);
   for (size_t i = 0; i < window.events.size(); ++i) {
@@ -54,7 +54,7 @@ uint32_t Timeline::index_events(const CounterWindow& window) {
   return counted;
 }
 
-void Timeline::add_window(const CounterWindow& window, const WindowShares& shares, double size) {
+void RecentWindows::add_window(const CounterWindow& window, const WindowShares& shares, double size) {
   if (window.end <= window.begin) return;
   const bool any_active =
       std::ranges::any_of(shares.workloads, [](const WorkloadShare& share) { return share.active > Duration::zero(); });
@@ -84,7 +84,7 @@ void Timeline::add_window(const CounterWindow& window, const WindowShares& share
   }
 }
 
-void Timeline::sum(TimePoint begin, TimePoint end, Tally& out) const {
+void RecentWindows::sum(TimePoint begin, TimePoint end, Tally& out) const {
   for (const Slice& slice : slices_) {
     const TimePoint from = std::max(begin, slice.begin);
     const TimePoint to = std::min(end, slice.end);
@@ -92,17 +92,17 @@ void Timeline::sum(TimePoint begin, TimePoint end, Tally& out) const {
   }
 }
 
-void Timeline::drop_before(TimePoint time) {
+void RecentWindows::drop_before(TimePoint time) {
   std::erase_if(slices_, [time](const Slice& slice) { return slice.end <= time; });
 }
 
-void Timeline::rename(WorkloadId from, WorkloadId into) {
+void RecentWindows::rename(WorkloadId from, WorkloadId into) {
   for (Slice& slice : slices_) {
     if (slice.tenant.workload == from) slice.tenant.workload = into;
   }
 }
 
-void Timeline::forget_events() {
+void RecentWindows::forget_events() {
   events_.clear();
   for (Slice& slice : slices_) slice.usage.uncounted = ~0U;
 }

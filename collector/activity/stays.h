@@ -10,7 +10,7 @@
 namespace wavemeter::activity {
 
 // Every stay on every device. The sources write it and windows are cut from it. No I/O; thread-safe.
-class Timeline {
+class Stays {
  public:
   StayPtr arrive(TenantPtr tenant, DeviceId device, Source source, TimePoint since);
 

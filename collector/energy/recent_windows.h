@@ -11,7 +11,7 @@
 namespace wavemeter::energy {
 
 // The last few seconds of one socket's windows, so that they can be summed over the times of its readings.
-class Timeline {
+class RecentWindows {
  public:
   // `size` is the device's part of its socket.
   void add_window(const CounterWindow& window, const WindowShares& shares, double size);

@@ -1,4 +1,4 @@
-#include "collector/activity/timeline.h"
+#include "collector/activity/stays.h"
 
 #include <algorithm>
 
@@ -10,17 +10,17 @@ constexpr Duration kUnclaimedFor = std::chrono::minutes(2);
 
 }  // namespace
 
-StayPtr Timeline::arrive(TenantPtr tenant, DeviceId device, Source source, TimePoint since) {
+StayPtr Stays::arrive(TenantPtr tenant, DeviceId device, Source source, TimePoint since) {
   const std::scoped_lock lock(mutex_);
   return stays_[device].emplace_back(std::make_shared<Stay>(std::move(tenant), device, source, since));
 }
 
-void Timeline::set_observed(Source source, TimePoint time) {
+void Stays::set_observed(Source source, TimePoint time) {
   const std::scoped_lock lock(mutex_);
   observed_[static_cast<size_t>(source)] = time;
 }
 
-TimePoint Timeline::observed_until(DeviceId device) const {
+TimePoint Stays::observed_until(DeviceId device) const {
   const std::scoped_lock lock(mutex_);
   TimePoint until = observed_by(Source::kQueues);
   for (const StayPtr& stay : stays_on(device)) {
@@ -30,14 +30,14 @@ TimePoint Timeline::observed_until(DeviceId device) const {
   return until;
 }
 
-void Timeline::take(DeviceId device, Interval window, WindowActivity& out) {
+void Stays::take(DeviceId device, Interval window, WindowActivity& out) {
   out.uses.clear();
   out.spans.clear();
   const std::scoped_lock lock(mutex_);
   for (const StayPtr& stay : stays_on(device)) stay->take(window, observed_by(stay->source()), out);
 }
 
-void Timeline::prune(TimePoint now) {
+void Stays::prune(TimePoint now) {
   const std::scoped_lock lock(mutex_);
   for (auto& [device, stays] : stays_) {
     std::erase_if(stays,
@@ -45,7 +45,7 @@ void Timeline::prune(TimePoint now) {
   }
 }
 
-Presence Timeline::presence(DeviceId device) const {
+Presence Stays::presence(DeviceId device) const {
   const std::scoped_lock lock(mutex_);
   Presence presence;
   workloads_.clear();
@@ -61,7 +61,7 @@ Presence Timeline::presence(DeviceId device) const {
   return presence;
 }
 
-bool Timeline::is_shared(const std::vector<StayPtr>& stays) const {
+bool Stays::is_shared(const std::vector<StayPtr>& stays) const {
   const Tenant* first = nullptr;
   for (const StayPtr& stay : stays) {
     if (!stay->holdings()) continue;
@@ -72,7 +72,7 @@ bool Timeline::is_shared(const std::vector<StayPtr>& stays) const {
   return false;
 }
 
-void Timeline::list_shared(std::vector<DeviceId>& out) const {
+void Stays::list_shared(std::vector<DeviceId>& out) const {
   out.clear();
   const std::scoped_lock lock(mutex_);
   for (const auto& [device, stays] : stays_) {
@@ -80,12 +80,12 @@ void Timeline::list_shared(std::vector<DeviceId>& out) const {
   }
 }
 
-void Timeline::set_split_by_process(bool split) {
+void Stays::set_split_by_process(bool split) {
   const std::scoped_lock lock(mutex_);
   split_by_process_ = split;
 }
 
-void Timeline::list(Source source, std::vector<StayPtr>& out) const {
+void Stays::list(Source source, std::vector<StayPtr>& out) const {
   out.clear();
   const std::scoped_lock lock(mutex_);
   for (const auto& [device, stays] : stays_) {
@@ -95,7 +95,7 @@ void Timeline::list(Source source, std::vector<StayPtr>& out) const {
   }
 }
 
-const std::vector<StayPtr>& Timeline::stays_on(DeviceId device) const {
+const std::vector<StayPtr>& Stays::stays_on(DeviceId device) const {
   static const std::vector<StayPtr> kNone;
   const auto found = stays_.find(device);
   return found == stays_.end() ? kNone : found->second;
