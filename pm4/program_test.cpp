@@ -182,7 +182,7 @@ TEST(Passes, CoverEveryEventWithAsFewAsTheFullestBlockNeeds) {
     RC_ASSERT(passes.size() == needed);
     std::set<std::string> counted;
     for (const auto& pass : passes) {
-      RC_ASSERT(build_program(target, topology, pass, 0).has_value());
+      RC_ASSERT(build_program(target, example_board(target).topology, pass, 0).has_value());
       RC_ASSERT(std::ranges::count(pass, "grbm_count", &Event::name) == clock);
       for (const Event& event : pass) counted.insert(event.name);
     }

@@ -6,6 +6,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from emulated_node import Node  # noqa: E402
 from harness import Exporter, Prometheus, Workspace  # noqa: E402
 from harness.skips import pytest_make_collect_report, pytest_runtest_makereport  # noqa: E402, F401
 
@@ -22,6 +23,20 @@ def serve():
     """Starts an Exporter; see there for the arguments. Each is stopped and checked when the test ends."""
     with contextlib.ExitStack() as running:
         yield lambda *args, **options: running.enter_context(Exporter(*args, **options))
+
+
+@pytest.fixture
+def boot(workspace):
+    """Starts an emulated node without the product. It must end with status 0 unless the test ends it."""
+    nodes = []
+
+    def start_node(gpus="rx9070xt", rocr=None, **scenario):
+        nodes.append(Node(workspace, gpus, scenario, rocr))
+        return nodes[-1]
+
+    yield start_node
+    for node in nodes:
+        assert node.process.returncode is not None or node.end() == 0
 
 
 @pytest.fixture

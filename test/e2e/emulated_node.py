@@ -43,6 +43,14 @@ def start(register, value):
 SAMPLE = write(PERFMON_CONTROL, 0x401)
 
 
+VIOLATION, FAILURE = 99, 125
+USERPTR, EXECUTABLE, WRITABLE = 1 << 2, 1 << 30, 1 << 31
+DEVICE = "class/drm/card1/device"
+COUNT_WAVES = start(SQ_SELECT, SQ_WAVES)
+COUNT_GFX9_WAVES = start(SQ_SELECT, SQ_WAVES | GFX9_SQ_MASKS)
+ONE_BURST = {"bursts": {"count": 1, "busy": "100ms"}, "rates": {"sq_waves": 1e6}}
+
+
 class Node:
     """Methods that are not defined here are those of rocr_client.Client, in the node's command."""
 
@@ -98,3 +106,7 @@ class Node:
         copies = [at_unit(unit, copy(SQ_LOW, results + 4 * at, gfx12)) for at, unit in enumerate(units)]
         assert self.run(sum(copies, SAMPLE)) == "done"
         return self.read(results, len(units))
+
+
+def emulate(workspace, *words, status=0):
+    return run([program("wavemeter-emu"), *words], workspace.environment(emulated=True), status=status)
