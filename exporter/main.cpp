@@ -3,6 +3,7 @@
 #include <CLI/Formatter.hpp>
 
 #include "base/text.h"
+#include "config/options.h"
 #include "exporter/commands/offline_commands.h"
 #include "exporter/commands/settings_flags.h"
 #include "exporter/daemon/pause.h"
@@ -55,6 +56,30 @@ void add_resume(CLI::App& app, int& exit_status) {
   command.callback([request, &exit_status] { exit_status = status_of(daemon::resume(*request)); });
 }
 
+// CLI11 takes `--rocr.path=`, as a template leaves it, for a flag whose value is the next word.
+bool is_setting_left_empty(std::string_view word) {
+  if (!word.starts_with("--") || !word.ends_with('=')) return false;
+  const std::string_view flag = word.substr(2, word.size() - 3);
+  return flag == config::kConfigFileFlag || std::ranges::any_of(config::options(), [&](const config::Option& option) {
+           return option.flag == flag && option.form != config::Option::Form::kSwitch;
+         });
+}
+
+// Last first, as CLI11 wants them.
+std::vector<std::string> words_of(std::span<char*> arguments) {
+  std::vector<std::string> words;
+  bool ours = true;
+  for (const std::string_view word : arguments) {
+    ours = ours && word != "--";
+    words.emplace_back(word);
+    if (!ours || !is_setting_left_empty(word)) continue;
+    words.back().pop_back();
+    words.emplace_back();
+  }
+  std::ranges::reverse(words);
+  return words;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Hardware counters, energy and sensors of AMD GPUs, per unit and per workload", "wavemeter");
   app.set_version_flag("--version", "wavemeter " WAVEMETER_VERSION);
@@ -69,7 +94,7 @@ int run(int argc, char** argv) {
   add_pause(app, exit_status);
   add_resume(app, exit_status);
   try {
-    app.parse(argc, argv);
+    app.parse(words_of(std::span(argv, argc).subspan(std::min(argc, 1))));
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kUsageError;
   }

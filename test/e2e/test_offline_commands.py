@@ -82,6 +82,11 @@ def test_a_flag_beats_a_variable_which_beats_the_file(workspace):
     assert found["web"]["listen_address"] == ["127.0.0.1:1", "[::1]:2"]
 
 
+def test_an_empty_value_does_not_swallow_the_next_flag(workspace):
+    found = settings(workspace, "--counters.dimensions=", "--rocr.path=", "--log.level", "debug")
+    assert (found["counters"]["dimensions"], found["rocr"]["path"], found["log"]["level"]) == ([], "", "debug")
+
+
 def test_check_config_prints_a_fault_and_no_settings(workspace):
     file = workspace.write("config.yaml", "counters:\n  events: [sq_wavs]\n")
     done = workspace.run("check-config", file, status=1)
