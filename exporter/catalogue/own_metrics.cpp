@@ -4,6 +4,7 @@
 #include <prometheus/gauge.h>
 #include <prometheus/metric_family.h>
 #include <prometheus/registry.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -49,6 +50,8 @@ std::optional<double> resident_bytes() {
 }
 
 std::optional<double> open_descriptors() {
+  // From Linux 6.2 the directory's size is their number.
+  if (struct stat status{}; ::stat("/proc/self/fd", &status) == 0 && status.st_size > 0) return status.st_size;
   const auto names = list_directory("/proc/self/fd");
   return names ? std::optional<double>(names->size() - 1) : std::nullopt;  // the listing holds one itself
 }

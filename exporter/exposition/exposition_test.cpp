@@ -198,7 +198,7 @@ TEST(Gzip, ZlibReadsBackWhatShrinksAndWhatDoesNot) {
   for (const std::string& plain : {std::string(), std::string("a"), std::string(300'000, 'a'), noise}) {
     for (const size_t piece_size : {7, 70'000, 300'000}) {
       std::string packed;
-      Gzip gzip([&](std::string_view piece) { packed += piece; });
+      Gzip gzip([&](Piece piece) { packed += piece.bytes; });
       // Each piece is freed after the call, as a Writer's is overwritten.
       for (size_t at = 0; at < plain.size(); at += piece_size) gzip.write(plain.substr(at, piece_size));
       gzip.finish();
@@ -210,7 +210,7 @@ TEST(Gzip, ZlibReadsBackWhatShrinksAndWhatDoesNot) {
 TEST(Writer, WritesARowOfValuesAsItWouldEachAlone) {
   const uint64_t values[] = {0, 1234567890, UINT64_MAX};
   const Labels own[] = {{}, Labels("se", "1"), Labels("se", "2").add("sa", 3)};
-  for (const Labels& shared : {Labels(), Labels("gpu", "a,")}) {
+  for (const Labels& shared : {Labels(), Labels("gpu", "a,"), Labels("pod", std::string(300'000, 'p'))}) {
     std::string together;
     std::string alone;
     Writer row(Format::kText, together);
@@ -225,7 +225,7 @@ TEST(Writer, WritesARowOfValuesAsItWouldEachAlone) {
 
 TEST(Writer, PassesOnALongScrapeInPiecesAndALongLineWhole) {
   std::vector<std::string> pieces;
-  Writer out(Format::kText, [&](std::string_view piece) { pieces.emplace_back(piece); });
+  Writer out(Format::kText, [&](Piece piece) { pieces.emplace_back(piece.bytes); });
   out.begin({"x", Type::kGauge, "", "", "X."});
   std::string expected = "# HELP x X.\n# TYPE x gauge\n";
   for (int index = 0; index < 1000; ++index) {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string_view>
 
-#include "exporter/exposition/sink.h"
+#include "exporter/exposition/pieces.h"
 
 namespace wavemeter::exposition {
 
@@ -18,11 +18,10 @@ class Gzip {
 
  private:
   void deflate();
-  void flush();
 
   struct State;
   std::unique_ptr<State> state_;
-  Sink sink_;
+  Pieces packed_;
 };
 
 }  // namespace wavemeter::exposition

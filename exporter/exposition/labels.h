@@ -1,5 +1,8 @@
 #pragma once
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -11,6 +14,9 @@ class Labels {
  public:
   Labels() = default;
   Labels(std::string_view name, std::string_view value) { add(name, value); }
+  Labels(const Labels& other) { text_.append(other.text()); }
+  Labels& operator=(const Labels&) = delete;
+  ~Labels() = default;
 
   Labels& add(std::string_view name, std::string_view value);
   Labels& add(std::string_view name, int64_t value);
@@ -19,13 +25,18 @@ class Labels {
   }
 
   // Each label is followed by a comma: a="1",b="2",
-  std::string_view text() const { return text_; }
+  std::string_view text() const { return {text_.data(), text_.size()}; }
 
  private:
-  std::string text_;
+  Labels& add_plain(std::string_view name, std::string_view value);
+
+  fmt::basic_memory_buffer<char, 96> text_;  // a scrape makes thousands, and most then need no allocation
 };
 
-// Appends `bytes` as valid UTF-8, with backslashes, newlines and, if asked, double quotes escaped.
-void append_escaped(std::string& out, std::string_view bytes, bool escape_quotes);
+// As valid UTF-8, with backslashes, newlines and, if asked, double quotes escaped.
+std::string escaped(std::string_view bytes, bool escape_quotes);
+
+// Returns the end of the copy.
+inline char* put(char* cursor, std::string_view text) { return std::copy(text.begin(), text.end(), cursor); }
 
 }  // namespace wavemeter::exposition

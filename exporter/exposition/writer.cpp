@@ -11,9 +11,7 @@ namespace wavemeter::exposition {
 namespace {
 
 constexpr size_t kLongestValue = 32;
-constexpr size_t kPieceBytes = size_t{256} * 1024;
-
-char* put(char* cursor, std::string_view text) { return std::copy(text.begin(), text.end(), cursor); }
+constexpr size_t kPieceBytes = size_t{128} * 1024;
 
 std::string with_event(std::string_view pattern, std::string_view event) {
   std::string text(pattern);
@@ -25,9 +23,9 @@ std::string with_event(std::string_view pattern, std::string_view event) {
 
 }  // namespace
 
-Writer::Writer(Format format, Sink sink) : format_(format), sink_(std::move(sink)) {}
+Writer::Writer(Format format, Sink sink) : format_(format), pieces_(kPieceBytes, std::move(sink)) {}
 
-Writer::Writer(Format format, std::string& out) : Writer(format, [&out](std::string_view piece) { out += piece; }) {
+Writer::Writer(Format format, std::string& out) : Writer(format, [&out](Piece piece) { out += piece.bytes; }) {
   out.clear();
 }
 
@@ -46,7 +44,7 @@ void Writer::begin_event(std::string_view event) {
 
 void Writer::finish() {
   if (format_ == Format::kOpenMetrics) append({"# EOF\n"});
-  flush();
+  pieces_.flush();
 }
 
 template <typename Number>
@@ -76,11 +74,12 @@ void Writer::sample_row(std::span<const uint64_t> values, const Labels& shared, 
                         std::span<const Labels> own) {
   if (header_due_ && !values.empty()) write_header();
   line_start_.assign(name_).append("{").append(shared.text()).append(also_shared.text());
+  const bool has_shared = line_start_.back() == ',';
   for (size_t index = 0; index < values.size(); ++index) {
     const std::string_view labels = own[index].text();
-    char* cursor = make_room(line_start_.size() + labels.size() + kLongestValue + sizeof(" \n"));
-    cursor = put(put(cursor, line_start_), labels);
-    if (*--cursor == ',') *cursor++ = '}';  // else there is no label, and the brace goes
+    char* cursor = pieces_.make_room(line_start_.size() + labels.size() + kLongestValue + sizeof(" \n")).data();
+    cursor = put(put(cursor, line_start_), labels) - 1;  // over the last comma, or a brace without labels
+    if (has_shared || !labels.empty()) *cursor++ = '}';
     *cursor++ = ' ';
     close_line(fmt::format_to(cursor, FMT_COMPILE("{}"), values[index]));
   }
@@ -90,7 +89,7 @@ char* Writer::open_line(Fragments labels) {
   if (header_due_) write_header();
   size_t label_bytes = 0;
   for (const std::string_view fragment : labels) label_bytes += fragment.size();
-  char* cursor = put(make_room(name_.size() + label_bytes + kLongestValue + sizeof("{ \n")), name_);
+  char* cursor = put(pieces_.make_room(name_.size() + label_bytes + kLongestValue + sizeof("{ \n")).data(), name_);
   if (label_bytes > 0) {
     *cursor++ = '{';
     for (const std::string_view fragment : labels) cursor = put(cursor, fragment);
@@ -102,7 +101,7 @@ char* Writer::open_line(Fragments labels) {
 
 void Writer::close_line(char* end) {
   *end++ = '\n';
-  used_ = static_cast<size_t>(end - piece_.get());
+  pieces_.fill_to(end);
   ++samples_;
 }
 
@@ -113,29 +112,14 @@ void Writer::write_header() {
   if (open_metrics) name.remove_suffix(suffix_of(family_.type).size());
   // The older format has no info type, and takes a quote in a help text as it is.
   const Type type = !open_metrics && family_.type == Type::kInfo ? Type::kGauge : family_.type;
-  std::string help;
-  append_escaped(help, with_event(family_.help, event_), /*escape_quotes=*/open_metrics);
+  const std::string help = escaped(with_event(family_.help, event_), /*escape_quotes=*/open_metrics);
 
   append({"# HELP ", name, " ", help, "\n# TYPE ", name, " ", name_of(type), "\n"});
   if (open_metrics && !family_.unit.empty()) append({"# UNIT ", name, " ", family_.unit, "\n"});
 }
 
-void Writer::append(Fragments pieces) {
-  for (const std::string_view piece : pieces) {
-    put(make_room(piece.size()), piece);
-    used_ += piece.size();
-  }
-}
-
-void Writer::start_piece(size_t least_bytes) {
-  flush();
-  if (capacity_ >= least_bytes) return;
-  capacity_ = std::max(least_bytes, kPieceBytes);
-  piece_ = std::make_unique_for_overwrite<char[]>(capacity_);
-}
-
-void Writer::flush() {
-  if (used_ > 0) sink_({piece_.get(), std::exchange(used_, 0)});
+void Writer::append(Fragments fragments) {
+  for (const std::string_view text : fragments) pieces_.fill_to(put(pieces_.make_room(text.size()).data(), text));
 }
 
 }  // namespace wavemeter::exposition

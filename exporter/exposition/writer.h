@@ -3,7 +3,6 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,7 +11,7 @@
 #include "base/time.h"
 #include "exporter/exposition/family.h"
 #include "exporter/exposition/labels.h"
-#include "exporter/exposition/sink.h"
+#include "exporter/exposition/pieces.h"
 
 namespace wavemeter::exposition {
 
@@ -70,19 +69,10 @@ class Writer {
   char* open_line(Fragments labels);
   void close_line(char* end);
   void write_header();
-  void append(Fragments pieces);
-  char* make_room(size_t bytes) {
-    if (capacity_ - used_ < bytes) start_piece(bytes);
-    return piece_.get() + used_;
-  }
-  void start_piece(size_t least_bytes);
-  void flush();
+  void append(Fragments fragments);
 
   Format format_;
-  Sink sink_;
-  std::unique_ptr<char[]> piece_;
-  size_t capacity_ = 0;
-  size_t used_ = 0;
+  Pieces pieces_;
   size_t samples_ = 0;
   Family family_;
   std::string name_;

@@ -159,7 +159,7 @@ TEST(Responder, AScrapeThatWaitsForItsClientHoldsUpNoOther) {
     responder.respond({.method = "GET", .path = "/metrics"}, open).stream(sink);
   };
   std::string other;
-  scrape([&](std::string_view) { scrape([&](std::string_view piece) { other += piece; }); });
+  scrape([&](exposition::Piece) { scrape([&](exposition::Piece piece) { other += piece.bytes; }); });
   EXPECT_THAT(other, HasSubstr("wavemeter_build_info"));
 }
 

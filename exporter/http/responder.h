@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "exporter/catalogue/own_metrics.h"
-#include "exporter/exposition/sink.h"
+#include "exporter/exposition/pieces.h"
 #include "exporter/http/security.h"
 #include "exporter/http/server.h"
 

@@ -3,6 +3,7 @@
 #include <civetweb.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 
@@ -12,20 +13,21 @@ namespace {
 // civetweb gives up on a client that reads nothing, but never on one that reads slowly.
 constexpr auto kLongestResponse = std::chrono::seconds(30);
 constexpr size_t kLargestWrite = size_t{256} * 1024;
-// Smaller pieces wait for the next write, since each would be a packet and a TLS record of its own.
-constexpr size_t kSmallestWrite = size_t{16} * 1024;
 
 // Drops whatever follows a failure.
 class Output {
  public:
   explicit Output(mg_connection* connection) : connection_(connection) {}
 
-  void add(std::string_view bytes) {
-    if (bytes.size() < kSmallestWrite) {
-      waiting_ += bytes;
-    } else if (flush()) {
-      write(bytes);
-    }
+  // These wait for the next write, since alone they would be a packet and a TLS record of their own.
+  void add(std::string_view bytes) { waiting_ += bytes; }
+
+  void send(exposition::Piece piece) {
+    if (waiting_.size() > piece.margin.size()) flush();
+    const std::span<char> front = piece.margin.last(waiting_.size());
+    std::ranges::copy(waiting_, front.begin());
+    waiting_.clear();
+    write({front.data(), front.size() + piece.bytes.size()});
   }
 
   bool flush() {
@@ -66,11 +68,11 @@ void add_body(Output& out, const Response& response, bool chunked) {
   if (!response.stream) {
     out.add(response.body);
   } else if (!chunked) {
-    response.stream([&](std::string_view piece) { out.add(piece); });
+    response.stream([&](exposition::Piece piece) { out.send(piece); });
   } else {
-    response.stream([&](std::string_view piece) {
-      out.add(fmt::format("{:x}\r\n", piece.size()));
-      out.add(piece);
+    response.stream([&](exposition::Piece piece) {
+      out.add(fmt::format("{:x}\r\n", piece.bytes.size()));
+      out.send(piece);
       out.add("\r\n");
     });
     out.add("0\r\n\r\n");
