@@ -14,10 +14,10 @@ using namespace std::chrono_literals;
 constexpr size_t kMaxClients = 4096;
 constexpr size_t kLongestFdinfo = 16384;
 constexpr Duration kLinger = 2s;
-// A search is followed by a pause this many times its CPU time, which keeps it to 0.2% of a core.
+// A search is followed by a pause this many times its CPU time, which keeps it below 0.2% of a core.
 constexpr int kPauseFactor = 500;
 constexpr Duration kShortestPause = 900ms;
-constexpr Duration kSearchSlice = 1ms;
+constexpr Duration kSearchSlice = 200us;
 constexpr Duration kFirstSearchSlice = 100ms;
 // Most programs open their GPU in their first seconds.
 constexpr int kLooksAtNewProcess = 3;
@@ -35,6 +35,7 @@ void ClientPoller::search(TimePoint now) {
   const Duration began = thread_cpu_time();
   const std::vector<NumberedEntry> before = processes_;
   if (!list_numbered(context_.procfs.root(), processes_)) return;
+  const Duration slice = before.empty() ? kFirstSearchSlice : std::max(kSearchSlice, thread_cpu_time() - began);
   for (const NumberedEntry& process : processes_) {
     if (!before.empty() && find_numbered(before, process.number) == nullptr)
       young_[process.number] = kLooksAtNewProcess;
@@ -45,8 +46,8 @@ void ClientPoller::search(TimePoint now) {
   }
   std::erase_if(young_, [](const auto& entry) { return entry.second == 0; });
 
-  // The older processes take turns.
-  const Duration slice_end = thread_cpu_time() + (before.empty() ? kFirstSearchSlice : kSearchSlice);
+  // The older processes take turns, for as long as listing them took.
+  const Duration slice_end = thread_cpu_time() + slice;
   auto next = std::ranges::upper_bound(processes_, last_searched_, {}, &NumberedEntry::number);
   for (; next != processes_.end() && thread_cpu_time() < slice_end; ++next) search_process(next->number);
   last_searched_ = next == processes_.end() ? 0 : next->number - 1;

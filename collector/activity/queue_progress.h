@@ -14,7 +14,7 @@ class QueueProgress {
   static QueueProgress created_at(TimePoint time) { return {time, IndexPair{}}; }
   static QueueProgress found_at(TimePoint time) { return {time, std::nullopt}; }
 
-  // True if the queue had work since the last read.
+  // True if the queue began or ended work since the last read.
   bool observe(TimePoint time, IndexPair indices, bool late, Stay& stay);
   void observe_failure(TimePoint time, Stay& stay) const;
   // The queue went away, at `time` or before, with no last read.

@@ -10,13 +10,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A queue that has its GPU to itself is read at the end of each window. While it has work it is also read as often as
-// in the shortest window, or its active time would be known only to the second. Both periods are a little longer than
-// a window, so that the window's own read comes first.
-constexpr Duration kBusyPeriod = 110ms;
-constexpr Duration kIdlePeriod = 1100ms;
-constexpr Duration kBusyFor = 30s;
-
+// A queue that has its GPU to itself is read at the end of each window. While work comes and goes it is also read as
+// often as in the shortest window, or its active time would be known only to the second. Both periods are a little
+// longer than a window, so that the window's own read comes first.
+constexpr Duration kChangingPeriod = 110ms;
+constexpr Duration kSteadyPeriod = 1100ms;
+constexpr Duration kSteadyAfter = 30s;
 // Without the probe, only a scan finds a new process.
 constexpr Duration kScanPeriod = 250ms;
 constexpr Duration kShortestScanPeriod = 50ms;
@@ -74,7 +73,7 @@ TimePoint QueueSource::step(TimePoint now, bool edge) {
 }
 
 Duration QueueSource::lone_period(TimePoint now) const {
-  return now - tracker_.last_work() < kBusyFor ? kBusyPeriod : kIdlePeriod;
+  return now - tracker_.last_change() < kSteadyAfter ? kChangingPeriod : kSteadyPeriod;
 }
 
 void QueueSource::check(TimePoint now) {

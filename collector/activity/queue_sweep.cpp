@@ -54,7 +54,7 @@ void QueueTracker::apply(const IndexRead& read, Queue& queue, Duration period) {
     const TimePoint time = from_probe_time(read.time_ns);
     const bool late = time > reading.deadline;
     ++(late ? read_counts_.late : read_counts_.ok);
-    if (reading.progress.observe(time, read.values, late, *queue.stay)) last_work_ = time;
+    if (reading.progress.observe(time, read.values, late, *queue.stay)) last_change_ = time;
     reading.deadline = time + period + kLateBy;
   }
 }

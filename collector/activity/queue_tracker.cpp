@@ -158,7 +158,7 @@ void QueueTracker::follow(int32_t queue_id, Queue& queue, const IndexRead& targe
                           TimePoint now) {
   if (probe_ == nullptr || !probe_->follow({target.pid, static_cast<uint32_t>(queue_id)}, target.addresses)) return;
   queue.reading = {.target = target, .progress = progress, .deadline = now + kFirstReadDelay};
-  last_work_ = std::max(last_work_, now);
+  last_change_ = std::max(last_change_, now);
 }
 
 void QueueTracker::close(int32_t pid, int32_t queue_id, TimePoint time) {

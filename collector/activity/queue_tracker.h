@@ -38,7 +38,7 @@ class QueueTracker {
 
   void update_sharing();
   bool has_shared_queues() const { return has_shared_queues_; }
-  TimePoint last_work() const { return last_work_; }
+  TimePoint last_change() const { return last_change_; }
   // Rises when a queue comes or goes.
   uint64_t version() const { return version_; }
   std::vector<KnownQueue> known_queues() const;
@@ -87,7 +87,7 @@ class QueueTracker {
   IndexReader* reader_ = nullptr;
   std::map<int32_t, Process> processes_;  // by KFD's pid
   std::optional<TimePoint> last_scan_;
-  TimePoint last_work_;
+  TimePoint last_change_;
   bool has_shared_queues_ = false;
   uint64_t version_ = 0;
   ReadCounts read_counts_;

@@ -83,12 +83,13 @@ SocketReport SocketReader::read(TimePoint now) {
   }
   report.sensors.samples.reserve(96);
   refresh_files(now);
-  const std::optional<std::string> runtime_status = read_value(socket_.sysfs + "/power/runtime_status");
-  if (is_asleep(runtime_status)) {
+  // One that may not sleep is looked at with the settings, in case that has changed.
+  if (time_to_sleep_ || now >= settings_due_) runtime_status_ = read_value(socket_.sysfs + "/power/runtime_status");
+  if (is_asleep(runtime_status_)) {
     report_asleep(report);
   } else {
     read_awake(now, report);
-    if (runtime_status && *runtime_status != "unsupported") offer(report.sensors.samples, {Quantity::kSuspended});
+    if (runtime_status_.value_or("unsupported") != "unsupported") offer(report.sensors.samples, {Quantity::kSuspended});
   }
   if (const auto resets = resets_.total()) {
     offer(report.sensors.samples, {Quantity::kResets, "", "", static_cast<double>(*resets)});
@@ -109,7 +110,9 @@ void SocketReader::read_awake(TimePoint now, SocketReport& report) {
   bool refused = false;
   const std::optional<GpuMetrics> metrics = read_gpu_metrics(report, refused);
   read_power(metrics, report);
-  files_->read_gauges(samples);
+  SocketSensors table;
+  if (metrics) offer_firmware_samples(*metrics, socket_.partitions, table.samples);
+  files_->read_gauges(table, samples);
   // One file may be refused for good, as in a virtual function. A reset or sleep silences them all.
   refused = (files_->take_refusal() || refused) && samples.empty() && !metrics;
   if (refused) {
@@ -128,7 +131,7 @@ void SocketReader::read_awake(TimePoint now, SocketReport& report) {
     if (!paused_) resets_.query_driver();
     resets_.note_recovery();
   }
-  if (metrics) offer_firmware_samples(*metrics, socket_.partitions, samples);
+  for (Sample& sample : table.samples) offer(samples, std::move(sample));
   // A driver that is still loading has no hwmon yet, and one that was reloaded has another.
   if (!report.reading.watts && !report.reading.second_die) files_due_ = std::min(files_due_, now + 1500ms);
   files_->read_memory(samples);
@@ -166,14 +169,15 @@ std::optional<GpuMetrics> SocketReader::read_gpu_metrics(SocketReport& report, b
 }
 
 void SocketReader::read_power(const std::optional<GpuMetrics>& metrics, SocketReport& report) {
-  std::optional<SysfsSensors::Power> power = files_->read_power();
+  const auto told = metrics ? firmware_power(*metrics) : std::nullopt;
+  std::optional<SysfsSensors::Power> power = files_->read_power(told);
   PowerReading& reading = report.reading;
   if (has_two_dies(socket_.pci_device_id) && (!power || power->watts == 0)) {
     reading.second_die = metrics ? metrics->find(Field::kAverageWatts) == 0U : power.has_value();
     if (reading.second_die) return;
   }
   if (metrics) reading.accumulator = metrics->find(Field::kEnergy);
-  if (metrics && !power) power = firmware_power(*metrics);
+  if (!power) power = told;
   if (!power) return;
   reading.watts = power->watts;
   reading.averaged = power->averaged;

@@ -56,6 +56,7 @@ class SocketReader {
   ResetCounter resets_;
   std::vector<Sample> settings_;
   std::optional<Duration> time_to_sleep_;
+  std::optional<std::string> runtime_status_;
   TimePoint files_due_ = TimePoint::min();
   TimePoint settings_due_ = TimePoint::min();
   bool paused_ = false;

@@ -122,6 +122,31 @@ TEST(SocketReader, TheFirmwaresTableFillsInWhatHwmonLacks) {
   EXPECT_EQ(sensors.value(kPartitionBusy, "1"), 0.5);
 }
 
+TEST(SocketReader, AFileThatAgreedWithTheTableIsLeftToItForAMinute) {
+  Board board({{"hwmon/hwmon0/temp2_input", "60000\n"},
+               {"hwmon/hwmon0/temp3_input", "50500\n"},
+               {"gpu_busy_percent", "0\n"},
+               {"hwmon/hwmon0/power1_input", "400000000\n"}});
+  board.read(table(1, 5, {{"hotspot", {60}}, {"mem", {50}}, {"gfx", {0}}, {"watts", {400}}}));
+  board.tree.write("gpu_busy_percent", "90\n");
+  const SocketSensors sensors =
+      board.read(table(1, 5, {{"hotspot", {70}}, {"mem", {55}}, {"gfx", {0}}, {"watts", {500}}}));
+  EXPECT_EQ(sensors.value(kTemperature, "junction"), 70);
+  EXPECT_EQ(sensors.value(kPower), 500);
+  EXPECT_EQ(sensors.value(kTemperature, "mem"), 50.5);
+  EXPECT_EQ(sensors.value(kBusy), 0.9);
+
+  board.now += 1min;
+  EXPECT_EQ(board.read().sensors.value(kTemperature, "junction"), 60);
+}
+
+TEST(SocketReader, AFileIsReadAgainWhenTheTableFails) {
+  Board board({{"hwmon/hwmon0/temp2_input", "60000\n"}});
+  board.read(table(1, 5, {{"hotspot", {60}}}));
+  board.tree.write("hwmon/hwmon0/temp2_input", "65000\n");
+  EXPECT_EQ(board.read("").value(kTemperature, "junction"), 65);
+}
+
 TEST(SocketReader, AnUnknownTableCostsOnlyItsOwnSeries) {
   Board board({{"hwmon/hwmon0/power1_average", "30000000\n"},
                {"gpu_metrics", with_header(1, 42, table(1, 3, {{"edge", {50}}}))}});

@@ -60,9 +60,10 @@ SysfsSensors::SysfsSensors(const std::string& directory)
              {directory_ + "mem_busy_percent", {Quantity::kMemoryBusy}, 100},
              {directory_ + "vcn_busy_percent", {Quantity::kVideoBusy}, 100}};
   memory_ = {{directory_ + "mem_info_vram_used", {Quantity::kVramUsed}},
-             {directory_ + "mem_info_vram_total", {Quantity::kVramTotal}},
-             {directory_ + "mem_info_gtt_used", {Quantity::kGttUsed}},
-             {directory_ + "mem_info_gtt_total", {Quantity::kGttTotal}}};
+             {directory_ + "mem_info_gtt_used", {Quantity::kGttUsed}}};
+  read_files({{directory_ + "mem_info_vram_total", {Quantity::kVramTotal}},
+              {directory_ + "mem_info_gtt_total", {Quantity::kGttTotal}}},
+             memory_sizes_);
   settings_ = {{link_directory_ + "current_link_width", {Quantity::kPcieLanes}},
                {link_directory_ + "max_link_width", {Quantity::kPcieMaxLanes}},
                {directory_ + "pcie_replay_count", {Quantity::kPcieReplays}}};
@@ -125,18 +126,36 @@ void SysfsSensors::read_files(const std::vector<File>& files, std::vector<Sample
   }
 }
 
-std::optional<SysfsSensors::Power> SysfsSensors::read_power() {
+std::optional<double> SysfsSensors::read_unless_told(File& file, std::optional<double> told) {
+  if (file.left_to_table && told) return told;
+  const std::optional<double> value = read_number(file);
+  // A field that the firmware never fills in agrees with an idle GPU.
+  file.left_to_table = value > 0 && value == told;
+  return value;
+}
+
+std::optional<SysfsSensors::Power> SysfsSensors::read_power(const std::optional<Power>& table) {
   for (const bool averaged : {true, false}) {
-    for (const File& file : averaged ? average_power_ : current_power_) {
-      if (const auto watts = read_number(file)) return Power{*watts, averaged};
+    const auto told = table && table->averaged == averaged ? std::optional(table->watts) : std::nullopt;
+    for (File& file : averaged ? average_power_ : current_power_) {
+      if (const auto watts = read_unless_told(file, told)) return Power{*watts, averaged};
     }
   }
   return std::nullopt;
 }
 
-void SysfsSensors::read_gauges(std::vector<Sample>& samples) { read_files(gauges_, samples); }
+void SysfsSensors::read_gauges(const SocketSensors& table, std::vector<Sample>& samples) {
+  for (File& file : gauges_) {
+    const Sample& sample = file.sample;
+    const std::optional<double> value = read_unless_told(file, table.value(sample.quantity, sample.name));
+    if (value) offer(samples, {sample.quantity, sample.name, "", *value});
+  }
+}
 
-void SysfsSensors::read_memory(std::vector<Sample>& samples) { read_files(memory_, samples); }
+void SysfsSensors::read_memory(std::vector<Sample>& samples) {
+  read_files(memory_, samples);
+  for (const Sample& size : memory_sizes_) offer(samples, size);
+}
 
 void SysfsSensors::read_settings(std::vector<Sample>& samples) {
   read_files(settings_, samples);

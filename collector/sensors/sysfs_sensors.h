@@ -19,9 +19,11 @@ class SysfsSensors {
   // Finds the files that `directory`, the socket's PCI directory, has now.
   explicit SysfsSensors(const std::string& directory);
 
-  std::optional<Power> read_power();
+  // Each read of these two kinds is a message to the firmware. So a file that has once said just what gpu_metrics
+  // said, given here as `table`, is left to it from then on.
+  std::optional<Power> read_power(const std::optional<Power>& table);
   // Temperatures, clocks, activity and the like.
-  void read_gauges(std::vector<Sample>& samples);
+  void read_gauges(const SocketSensors& table, std::vector<Sample>& samples);
   void read_memory(std::vector<Sample>& samples);
   // Limits, the link and error counts: they seldom change, or cost the driver more.
   void read_settings(std::vector<Sample>& samples);
@@ -35,11 +37,13 @@ class SysfsSensors {
     std::string path;
     Sample sample;
     double divisor = 1;
+    bool left_to_table = false;
   };
 
   void find_hwmon_files(const std::string& hwmon);
   std::optional<std::string> read_text(const std::string& path);
   std::optional<double> read_number(const File& file);
+  std::optional<double> read_unless_told(File& file, std::optional<double> told);
   void read_files(const std::vector<File>& files, std::vector<Sample>& samples);
   void read_link_speed(const char* name, Quantity quantity, std::vector<Sample>& samples);
   void read_ecc(std::vector<Sample>& samples);
@@ -51,6 +55,7 @@ class SysfsSensors {
   std::vector<File> current_power_;
   std::vector<File> gauges_;
   std::vector<File> memory_;
+  std::vector<Sample> memory_sizes_;
   std::vector<File> settings_;
   bool refused_ = false;
 };

@@ -52,7 +52,7 @@ int open_render_node(Node& node, const std::shared_ptr<Process>& process, uint32
 void end_process(Node& node, Process& process) {
   if (!std::exchange(process.alive, false)) return;
   while (!process.queues.empty()) destroy_queue(node, process, process.queues.begin()->first);
-  free_all_memory(process);
+  free_all_memory(node, process);
   release_profiler_locks(node, process);
   release_power_states(node, process);
   for (const auto& [gpu_id, binding] : process.bindings) {

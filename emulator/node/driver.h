@@ -36,7 +36,7 @@ int kfd_ioctl(Call& call);
 int drm_ioctl(Call& call);
 
 int memory_ioctl(Call& call);
-void free_all_memory(Process& process);
+void free_all_memory(Node& node, Process& process);
 
 int queue_ioctl(Call& call);
 void destroy_queue(Node& node, Process& process, uint32_t queue_id);

@@ -38,6 +38,13 @@ void FileTree::write(const std::string& path, std::string_view content, mode_t m
   if (!written) throw std::system_error(error, std::generic_category(), full);
 }
 
+void FileTree::update(const std::string& path, std::string_view content) {
+  const std::string draft = new_attic_path();
+  write(draft, content, 0444);
+  renameat2(AT_FDCWD, (root_ / draft).c_str(), AT_FDCWD, (root_ / path).c_str(), RENAME_EXCHANGE);
+  fs::remove(root_ / draft);
+}
+
 void FileTree::write_live(const std::string& path, std::string_view first, Reader reader) {
   write(path, first, wire::kLiveFileMode);
   readers_[inode_of(root_ / path)] = std::move(reader);

@@ -24,6 +24,8 @@ class FileTree {
 
   const std::filesystem::path& root() const { return root_; }
   void write(const std::string& path, std::string_view content, mode_t mode = 0644) const;
+  // Readers see the old content or the new. A file that has gone stays gone.
+  void update(const std::string& path, std::string_view content);
   // Programs without the preload library see `first`.
   void write_live(const std::string& path, std::string_view first, Reader reader);
   void make_folder(const std::string& path) const;

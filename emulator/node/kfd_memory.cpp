@@ -1,6 +1,7 @@
 #include <linux/kfd_ioctl.h>
 
 #include "emulator/node/driver.h"
+#include "emulator/node/sysfs.h"
 
 namespace emu {
 namespace {
@@ -8,7 +9,7 @@ namespace {
 constexpr uint64_t kScratchBytesPerXcc = uint64_t{4} << 30;
 constexpr int kScratchAddressShift = 16;
 
-void account(Process& process, const Allocation& allocation, int sign) {
+void account(Node& node, Process& process, const Allocation& allocation, int sign) {
   Binding& binding = process.bindings.at(allocation.gpu_id);
   const int64_t bytes = sign * static_cast<int64_t>(allocation.size);
   if ((allocation.flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR) != 0) process.allocated[kUserptr].add(bytes);
@@ -16,16 +17,19 @@ void account(Process& process, const Allocation& allocation, int sign) {
     process.allocated[kGtt].add(bytes);
     binding.device->card.gtt_used += bytes;
   }
-  if ((allocation.flags & KFD_IOC_ALLOC_MEM_FLAGS_VRAM) == 0) return;
-  process.allocated[kVram].add(bytes);
-  binding.vram += bytes;
-  binding.device->vram_used += bytes;
-  if (allocation.scratch) process.scratch.add(bytes);
+  if ((allocation.flags & KFD_IOC_ALLOC_MEM_FLAGS_VRAM) != 0) {
+    process.allocated[kVram].add(bytes);
+    binding.vram += bytes;
+    binding.device->vram_used += bytes;
+    if (allocation.scratch) process.scratch.add(bytes);
+    publish_vram_use(node, process, binding);
+  }
+  publish_memory_use(node, binding.device->card);
 }
 
 uint64_t free_vram(const Device& device) { return device.vram_bytes() - device.vram_used; }
 
-int allocate(Process& process, kfd_ioctl_alloc_memory_of_gpu_args& args) {
+int allocate(Node& node, Process& process, kfd_ioctl_alloc_memory_of_gpu_args& args) {
   const auto bound = process.bindings.find(args.gpu_id);
   if (bound == process.bindings.end() || args.size == 0) return EINVAL;
   const Binding& binding = bound->second;
@@ -36,16 +40,16 @@ int allocate(Process& process, kfd_ioctl_alloc_memory_of_gpu_args& args) {
       .gpu_id = args.gpu_id,
       .flags = args.flags,
       .scratch = args.va_addr - binding.scratch_base < kScratchBytesPerXcc * binding.device->xccs};
-  account(process, allocation, 1);
+  account(node, process, allocation, 1);
   args.handle = process.memory.add(allocation);
   args.mmap_offset = (args.handle & UINT32_MAX) << 12;
   return 0;
 }
 
-int release(Process& process, uint64_t handle) {
+int release(Node& node, Process& process, uint64_t handle) {
   const Allocation* allocation = process.memory.by_handle(handle);
   if (allocation == nullptr) return EINVAL;
-  account(process, *allocation, -1);
+  account(node, process, *allocation, -1);
   process.memory.remove(handle);
   return 0;
 }
@@ -83,9 +87,10 @@ int memory_ioctl(Call& call) {
   Process& process = call.process;
   switch (const uint32_t number = _IOC_NR(call.ioctl.command)) {
     case _IOC_NR(AMDKFD_IOC_ALLOC_MEMORY_OF_GPU):
-      return call.with<kfd_ioctl_alloc_memory_of_gpu_args>([&](auto& args) { return allocate(process, args); });
+      return call.with<kfd_ioctl_alloc_memory_of_gpu_args>(
+          [&](auto& args) { return allocate(call.node, process, args); });
     case _IOC_NR(AMDKFD_IOC_FREE_MEMORY_OF_GPU):
-      return release(process, wire::value_of<uint64_t>(call.argument));
+      return release(call.node, process, wire::value_of<uint64_t>(call.argument));
     case _IOC_NR(AMDKFD_IOC_SET_SCRATCH_BACKING_VA):
       return set_scratch(process, wire::value_of<kfd_ioctl_set_scratch_backing_va_args>(call.argument));
     case _IOC_NR(AMDKFD_IOC_AVAILABLE_MEMORY):
@@ -96,8 +101,8 @@ int memory_ioctl(Call& call) {
   }
 }
 
-void free_all_memory(Process& process) {
-  while (!process.memory.allocations().empty()) release(process, process.memory.allocations().begin()->first);
+void free_all_memory(Node& node, Process& process) {
+  while (!process.memory.allocations().empty()) release(node, process, process.memory.allocations().begin()->first);
 }
 
 }  // namespace emu

@@ -140,10 +140,9 @@ uint32_t occupied_units(const Process& process, Device& device) {
 void write_process_on(FileTree& files, const std::string& folder, const std::shared_ptr<Process>& process,
                       const std::shared_ptr<Device>& device) {
   const uint32_t id = device->gpu_id;
-  files.write_live(fmt::format("{}/vram_{}", folder, id), "0\n", [process, id](const Process&) {
-    const auto bound = process->bindings.find(id);
-    return wire::Message{.body = fmt::format("{}\n", bound == process->bindings.end() ? 0 : bound->second.vram)};
-  });
+  const auto bound = process->bindings.find(id);
+  files.write(fmt::format("{}/vram_{}", folder, id),
+              fmt::format("{}\n", bound == process->bindings.end() ? 0 : bound->second.vram));
   files.write(fmt::format("{}/sdma_{}", folder, id), "0\n");
   files.write(fmt::format("{}/stats_{}/evicted_ms", folder, id), "0\n");
   if (device->board().gfx12()) return;
@@ -195,6 +194,11 @@ void publish_kfd_process(Node& node, const std::shared_ptr<Process>& process) {
 }
 
 void withdraw_kfd_process(Node& node, const Process& process) { node.files.remove(folder_of(process)); }
+
+void publish_vram_use(Node& node, const Process& process, const Binding& binding) {
+  node.files.update(fmt::format("{}/vram_{}", folder_of(process), binding.device->gpu_id),
+                    fmt::format("{}\n", binding.vram));
+}
 
 void publish_queue(Node& node, const Process& process, uint32_t queue_id, uint32_t ring_bytes) {
   node.files.publish(fmt::format("{}/queues/{}", folder_of(process), queue_id), [&](const std::string& folder) {

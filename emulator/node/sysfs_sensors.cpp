@@ -85,26 +85,34 @@ void write_hwmon(const SensorFiles& hwmon, const Board& board) {
       "pwm1", [](const Readings& readings) { return fmt::format("{}\n", readings.fan_rpm * 255 / kFastestFan); });
 }
 
-void write_memory(const SensorFiles& device, const Board& board) {
+uint64_t vram_used(const Card& card) {
+  uint64_t used = kDriverVramBytes;
+  for (const auto& partition : card.devices) used += partition->vram_used;
+  return used;
+}
+
+void write_memory(const SensorFiles& device, const Card& card) {
+  const Board& board = card.board;
   device.fixed("mem_info_vram_total", board.vram_mib << 20);
-  device.known("mem_info_vram_used", [](const Card& card) {
-    uint64_t used = kDriverVramBytes;
-    for (const auto& partition : card.devices) used += partition->vram_used;
-    return std::to_string(used);
-  });
+  device.fixed("mem_info_vram_used", vram_used(card));
   device.fixed("mem_info_gtt_total", kGttBytes);
-  device.known("mem_info_gtt_used", [](const Card& card) { return std::to_string(card.gtt_used); });
+  device.fixed("mem_info_gtt_used", card.gtt_used);
   if (board.radeon()) return;
   for (const char* block : {"umc", "gfx", "sdma"}) device.fixed(fmt::format("ras/{}_err_count", block), "ue: 0\nce: 0");
 }
 
 }  // namespace
 
+void publish_memory_use(Node& node, const Card& card) {
+  node.files.update(folder_of(card) + "/mem_info_vram_used", fmt::format("{}\n", vram_used(card)));
+  node.files.update(folder_of(card) + "/mem_info_gtt_used", fmt::format("{}\n", card.gtt_used));
+}
+
 void write_sensors(FileTree& files, const std::string& folder, Card& card) {
   const Board& board = card.board;
   const SensorFiles device(files, folder, card);
   write_hwmon({files, fmt::format("{}/hwmon/hwmon{}", folder, card.index + 2), card}, board);
-  write_memory(device, board);
+  write_memory(device, card);
   if (!board.radeon()) files.write(folder + "/ras/gpu_vram_bad_pages", "");
   device.measured("gpu_busy_percent", &Readings::busy_percent);
   if (board.metrics != MetricsRevision::kNone) {
