@@ -11,6 +11,9 @@ using protocol::Request;
 
 constexpr Duration kShortWindow = 100ms;
 constexpr Duration kLongWindow = 1s;
+// A read's answer may take this part of its window. All devices' answers then come together.
+constexpr int kLeisuresPerWindow = 20;
+constexpr Duration kLongestLeisure = 20ms;
 // Each new queue preempts every tenant, so the sampler does not come back for a brief gap.
 constexpr Duration kRoomNeeded = 5s;
 
@@ -92,7 +95,13 @@ std::optional<Request> DeviceCounter::choose_request(TimePoint now, bool drainin
   }
   if (!wanted || must_reopen_) return reader_.close(now);
   if (!reader_.is_counting()) return reader_.start(recipe_.plan, now);
-  return now >= next_edge() ? std::optional(reader_.read(wanted_window(), now)) : std::nullopt;
+  if (now < next_edge()) return std::nullopt;
+  Request read = reader_.read(wanted_window(), now);
+  const bool awaited = reader_.windows().edge() < edge_wanted_;
+  if (read.command == protocol::Command::kRead && !awaited) {
+    read.leisure = std::min(reader_.window(wanted_window()) / kLeisuresPerWindow, kLongestLeisure);
+  }
+  return read;
 }
 
 std::optional<Request> DeviceCounter::next_request(TimePoint now, bool draining) {

@@ -58,6 +58,9 @@ struct Request {
   Command command = Command::kRead;
   DeviceId device = kNoDevice;
 
+  // For kRead: how long the answer can wait.
+  Duration leisure{};
+
   // For kOpen.
   FixedText<16> target;
   FixedText<16> gpu;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <thread>
 
 namespace wavemeter::rocr {
 namespace {
@@ -56,9 +57,10 @@ void Queue::add(hsa_packet_type_t type, const Packet& packet) {
   std::atomic_ref(*slot).store(packet[0] | header_of(type), std::memory_order_release);
 }
 
-bool Queue::run(Duration patience) {
+bool Queue::run(Duration leisure, Duration patience) {
   // A vendor packet's own signal can fire before its results are visible; a barrier's cannot.
   start(HSA_PACKET_TYPE_BARRIER_AND, {});
+  std::this_thread::sleep_for(leisure);
   return wait(patience);
 }
 

@@ -27,7 +27,8 @@ class Queue {
 
   // Ends the packets with a barrier, rings the doorbell and waits for that barrier. After false, the GPU may yet run
   // them: neither this queue nor any memory that they name may be used or freed.
-  bool run(Duration patience);
+  // It first sleeps for `leisure`: ROCr spins for 200 us on a signal that has not fired, and a read takes longer.
+  bool run(Duration leisure, Duration patience);
 
   // The halves of run(), with a last packet of the caller's in place of the barrier.
   void start(hsa_packet_type_t type, Packet last);

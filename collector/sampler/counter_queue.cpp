@@ -47,9 +47,9 @@ Result<TimePoint> CounterQueue::start(std::span<const protocol::EventCode> codes
   return started;
 }
 
-Result<> CounterQueue::read(protocol::Reply& reply, std::vector<std::byte>& results) {
+Result<> CounterQueue::read(Duration leisure, protocol::Reply& reply, std::vector<std::byte>& results) {
   reply.submitted = Clock::now();
-  if (auto done = run({verify_, read_}); !done) return done;
+  if (auto done = run({verify_, read_}, leisure); !done) return done;
   reply.completed = Clock::now();
   reply.selects = check_selects();
   const auto fresh = result_buffer_.bytes().first(result_bytes_);
@@ -88,12 +88,12 @@ Result<> CounterQueue::load(std::span<const pm4::Event> events) {
   return {};
 }
 
-Result<> CounterQueue::run(std::initializer_list<Stream> streams) {
+Result<> CounterQueue::run(std::initializer_list<Stream> streams, Duration leisure) {
   for (const Stream& stream : streams) {
     if (stream.dwords == 0) continue;
     queue_->add(HSA_PACKET_TYPE_VENDOR_SPECIFIC, pm4::aql_packet(target_.generation, stream.address, stream.dwords));
   }
-  if (queue_->run(protocol::kGpuPatience)) return {};
+  if (queue_->run(leisure, protocol::kGpuPatience)) return {};
   return Failure(Error{fmt::format("no answer within {} s", to_seconds(protocol::kGpuPatience)), ETIMEDOUT});
 }
 

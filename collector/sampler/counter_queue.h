@@ -21,7 +21,7 @@ class CounterQueue {
   // Stops what was being counted, and returns when the new events started from zero.
   Result<TimePoint> start(std::span<const protocol::EventCode> codes);
   // Copies out the result buffer, and fills in the reply's times and what the select registers held.
-  Result<> read(protocol::Reply& reply, std::vector<std::byte>& results);
+  Result<> read(Duration leisure, protocol::Reply& reply, std::vector<std::byte>& results);
   Result<> stop();
   // The counters belong to someone else now, so stop() must leave them running.
   void disown() { counting_ = false; }
@@ -33,7 +33,7 @@ class CounterQueue {
   };
 
   Result<> load(std::span<const pm4::Event> events);
-  Result<> run(std::initializer_list<Stream> streams);
+  Result<> run(std::initializer_list<Stream> streams, Duration leisure = {});
   protocol::Selects check_selects() const;
 
   hsa_agent_t agent_;

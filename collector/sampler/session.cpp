@@ -114,7 +114,7 @@ Result<> Session::start(const Request& request, Reply& reply) {
 }
 
 Result<> Session::read(const Request& request, Reply& reply) {
-  if (auto done = queue_->read(reply, results_); !done) return done;
+  if (auto done = queue_->read(request.leisure, reply, results_); !done) return done;
   const bool taken = reply.selects == protocol::Selects::kForeign;
   if (taken) queue_->disown();
   if (request.command == Command::kReadAndClose) return close();

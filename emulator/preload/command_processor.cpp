@@ -16,7 +16,7 @@
 namespace emu::preload {
 namespace {
 
-// A doorbell is a plain store. One that no blocking wait follows is found by polling, which is quick where a kernel
+// A doorbell is a plain store. One that no wait or sleep follows is found by polling, which is quick where a kernel
 // may be timed and cheap elsewhere.
 constexpr Nanos kQuickPoll = kMillisecond;
 constexpr Nanos kSlowPoll = 20 * kMillisecond;

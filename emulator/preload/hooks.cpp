@@ -128,6 +128,12 @@ void* mmap64(void* address, size_t size, int protection, int flags, int fd, off_
   return mmap(address, size, protection, flags, fd, offset);
 }
 
+// A GPU sees a doorbell at once, and whoever goes to sleep may just have rung one.
+int nanosleep(const timespec* length, timespec* left) {
+  if (const CommandProcessor* processor = PerProcess<CommandProcessor>::find()) processor->wake();
+  return NEXT(nanosleep)(length, left);
+}
+
 // Tenants call this after they ring, so that nothing has to poll their doorbells.
 void wavemeter_emu_doorbell() { PerProcess<CommandProcessor>::get().wake(); }
 
