@@ -12,6 +12,8 @@ namespace {
 constexpr Duration kShutdownPatience = std::chrono::milliseconds(500);
 // Enough to learn idle power. The sampler keeps every GPU awake for longer than that after a start.
 constexpr int kEagerReads = 10;
+// Threads that wake at the same moment contend for the kernel's locks.
+constexpr Duration kStagger = std::chrono::milliseconds(5);
 
 std::map<std::string, Socket> sockets_of(const std::vector<Device>& devices) {
   std::map<std::string, Socket> sockets;
@@ -43,7 +45,7 @@ struct SensorMonitor::State {
       return socket == sockets.end() || socket->second != poller.second.socket();
     });
     for (const auto& [gpu, socket] : sockets) {
-      pollers.try_emplace(gpu, socket, paused, collectors.counters ? kEagerReads : 0);
+      pollers.try_emplace(gpu, socket, paused, collectors.counters ? kEagerReads : 0, kStagger * std::ssize(pollers));
     }
     tell_pollers_of_use();
   }

@@ -31,13 +31,14 @@ Duration pause_after(const SocketReport& report, bool in_use) {
 
 // Owned by the thread too, which may outlive the poller if the driver never lets it go.
 struct SocketPoller::Shared {
-  Shared(const Socket& socket, bool start_paused, int eager)
-      : reader(socket), eager_reads(eager), paused(start_paused) {}
+  Shared(const Socket& socket, bool start_paused, int eager, Duration first_lag)
+      : reader(socket), eager_reads(eager), lag(first_lag), paused(start_paused) {}
 
   SocketReader reader;  // the thread's alone
 
   mutable std::mutex mutex;
   int eager_reads;
+  Duration lag;
   TimePoint last_read;
   bool paused;
   bool in_use = false;
@@ -69,7 +70,7 @@ struct SocketPoller::Shared {
     const bool timely = !is_blocked();
     busy_since.reset();
     if (fresh) {
-      last_read = now;
+      last_read = now + std::exchange(lag, {});
       eager_reads = std::max(eager_reads - 1, 0);
       if (timely && readings.size() < kMostUndrained) readings.push_back(fresh->reading);
       report.swap(fresh);
@@ -78,9 +79,9 @@ struct SocketPoller::Shared {
   }
 };
 
-SocketPoller::SocketPoller(const Socket& socket, bool paused, int eager_reads)
+SocketPoller::SocketPoller(const Socket& socket, bool paused, int eager_reads, Duration lag)
     : socket_(socket),
-      shared_(std::make_shared<Shared>(socket, paused, eager_reads)),
+      shared_(std::make_shared<Shared>(socket, paused, eager_reads, lag)),
       worker_("sensors", [shared = shared_] { return shared->step(); }) {}
 
 void SocketPoller::set_in_use(bool in_use) {

@@ -11,8 +11,8 @@ namespace wavemeter::sensors {
 // Runs one socket's reader on a thread of its own. No call waits for a read.
 class SocketPoller {
  public:
-  // The first `eager_reads` come a second apart even if the socket is idle.
-  SocketPoller(const Socket& socket, bool paused, int eager_reads);
+  // The first `eager_reads` come a second apart even if the socket is idle. All but the very first are `lag` late.
+  SocketPoller(const Socket& socket, bool paused, int eager_reads, Duration lag);
   ~SocketPoller() { stop_within({}); }
 
   const Socket& socket() const { return socket_; }
