@@ -1,6 +1,8 @@
 #include "pm4/event_table.h"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <vector>
 
 #include "base/text.h"
@@ -39,12 +41,13 @@ std::vector<EventRow> parse_column(const Target& target) {
 }  // namespace
 
 std::span<const EventRow> event_table(const Target& target) {
-  static const auto kTables = [] {
-    std::vector<std::vector<EventRow>> tables;
-    for (const Target& each : targets()) tables.push_back(parse_column(each));
-    return tables;
-  }();
-  return kTables.at(static_cast<size_t>(std::ranges::find(targets(), target.name, &Target::name) - targets().begin()));
+  // Each is parsed when first asked for, since most nodes have one target.
+  static std::mutex mutex;
+  static std::map<std::string_view, std::vector<EventRow>> tables;
+  const std::scoped_lock lock(mutex);
+  const auto [table, is_new] = tables.try_emplace(target.name);
+  if (is_new) table->second = parse_column(target);
+  return table->second;
 }
 
 }  // namespace wavemeter::pm4
