@@ -1,10 +1,10 @@
 // snapshot_server GPUS PODS: the product's HTTP server on a synthetic node, until a signal ends it.
 // Each scrape gets a snapshot of its own.
-#include <malloc.h>
 #include <unistd.h>
 
 #include <atomic>
 
+#include "base/heap.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "bench/synthetic_node.h"
@@ -42,8 +42,9 @@ int main(int argc, char** argv) {
     log::error("usage: snapshot_server GPUS PODS");
     return 2;
   }
+  share_one_heap();  // as the daemon does
   const Snapshot first = make_snapshot(*gpus, *pods);
-  ::malloc_trim(0);  // the ledgers that made it are no part of serving
+  return_free_heap();  // the ledgers that made it are no part of serving
   std::atomic<uint64_t> scrapes = 0;
   const auto server = http::Server::start({.listen_addresses = {"127.0.0.1:0"}},
                                           {.snapshot = [&] { return advanced(first, ++scrapes); }});

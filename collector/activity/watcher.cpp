@@ -1,10 +1,9 @@
 #include "collector/activity/watcher.h"
 
-#include <malloc.h>
-
 #include <algorithm>
 #include <array>
 
+#include "base/heap.h"
 #include "collector/activity/statuses.h"
 
 namespace wavemeter::activity {
@@ -34,7 +33,7 @@ void Watcher::load(const Orders& orders) {
   queues_.load(orders.ebpf, orders.hook);
   jobs_.load(orders.ebpf);
   // libbpf has parsed and freed the kernel's type information, which takes megabytes.
-  ::malloc_trim(0);
+  return_free_heap();
 }
 
 void Watcher::run(const OnChange& on_change) {

@@ -3,10 +3,10 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
-#include <malloc.h>
 #include <pod_resources.pb.h>
 #include <unistd.h>
 
+#include "base/heap.h"
 #include "base/result.h"
 #include "base/text.h"
 
@@ -137,7 +137,7 @@ KubeletReply KubeletClient::list(const std::string& socket) {
   KubeletReply reply{working("podresources"), reservations_in(*message)};
   const bool large = message->ByteSizeLong() > kLargeReply;
   message.reset();
-  if (large) ::malloc_trim(0);  // or this thread's heap stays as large as the reply
+  if (large) return_free_heap();  // or the heap stays as large as the reply
   if (status.ok()) return reply;
 
   connection_.reset();  // a new channel tries at once, where the old would back off for minutes

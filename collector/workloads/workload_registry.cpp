@@ -1,10 +1,9 @@
 #include "collector/workloads/workload_registry.h"
 
-#include <malloc.h>
-
 #include <mutex>
 #include <utility>
 
+#include "base/heap.h"
 #include "base/worker.h"
 #include "collector/workloads/kubelet_client.h"
 #include "collector/workloads/roster.h"
@@ -152,7 +151,7 @@ WorkloadRegistry::WorkloadRegistry(const config::Settings& settings) : state_(st
   state_->settings = settings;
   state_->roster.reconfigure(settings);
   state_->namer.emplace("names", [state = state_.get()] {
-    if (state->locked([state] { return std::exchange(state->trim_due, false); })) ::malloc_trim(0);
+    if (state->locked([state] { return std::exchange(state->trim_due, false); })) return_free_heap();
     return state->find_late_names();
   });
   state_->poller.emplace("kubelet", [state = state_.get()] { return state->poll_kubelet(); });

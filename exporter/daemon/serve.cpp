@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "base/capabilities.h"
+#include "base/heap.h"
 #include "base/text.h"
 #include "collector/activity/activity_monitor.h"
 #include "exporter/control/server.h"
@@ -66,6 +67,7 @@ std::unique_ptr<control::Server> start_control(const config::Paths& paths, node:
 }  // namespace
 
 Result<> serve(const config::Sources& sources) {
+  share_one_heap();
   const sigset_t signals = block_signals();
   const auto settings = config::load(sources);
   if (!settings) return Failure(settings.error());

@@ -1,10 +1,9 @@
 #include "exporter/http/responder.h"
 
-#include <malloc.h>
-
 #include <ctime>
 
 #include "base/clocks.h"
+#include "base/heap.h"
 #include "collector/node/snapshot.h"
 #include "exporter/catalogue/catalogue.h"
 #include "exporter/exposition/gzip.h"
@@ -118,7 +117,7 @@ std::shared_ptr<void> Responder::take_slot() {
   if (in_flight >= kBurst) had_burst_ = true;
   const std::shared_ptr<void> slot(this, [this](void*) {
     // Otherwise the heap stays as large as the burst made it.
-    if (--scrapes_ == 0 && had_burst_.exchange(false)) ::malloc_trim(0);
+    if (--scrapes_ == 0 && had_burst_.exchange(false)) return_free_heap();
   });
   return in_flight <= kMostScrapes ? slot : nullptr;
 }
