@@ -1,2 +1,3 @@
 find_package(spdlog REQUIRED)
-wavemeter_library(base PUBLIC fmt::fmt tl::expected Threads::Threads PRIVATE spdlog::spdlog cap)
+# Little of spdlog is used, and its shared library would keep 0.4 MiB resident.
+wavemeter_library(base PUBLIC fmt::fmt tl::expected Threads::Threads PRIVATE spdlog::spdlog_header_only cap)
