@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException
 
 from harness import OPENMETRICS, Exporter, Metrics
+from mock_kubelet import Kubelet, plugin_devices, pod
 
 from .meters import cpu_seconds_by_thread, memory_mib
 from .table import Table
@@ -18,23 +19,36 @@ from .table import Table
 GPUS = 8
 SCRAPE_INTERVAL = 15
 SCRAPES = 8
+WARM_UP = 30  # seconds for which new queues are read more often
 AS_PROMETHEUS = {**OPENMETRICS, "Accept-Encoding": "gzip"}
 EMULATOR_THREAD = "emu-cp"
 
 
+def tenant(number: int, shares: bool) -> dict[str, object]:
+    """A lone pod is always busy. Pods that share a GPU work in bursts that overlap."""
+    bursts = {"bursts": {"busy": f"{200 + number}ms", "idle": "300ms"}, "watts": 60} if shares else {}
+    return {"pod": f"team/trainer-{number}", "gpu": number % GPUS, "start": "1s", **bursts}
+
+
+@contextlib.contextmanager
+def kubelet_of(node: Exporter, pods: int) -> Iterator[None]:
+    gpus = [plugin_devices("amd.com/gpu", device["gpu"]) for device in node.truth()["devices"]]
+    kubelet = Kubelet(node.workspace, node.workspace.node / "kubelet.sock")
+    try:
+        kubelet.start(b"".join(pod(f"trainer-{number}", gpus[number % GPUS]) for number in range(pods)))
+        yield
+    finally:
+        kubelet.stop()
+
+
 @contextlib.contextmanager
 def node_with(pods: int) -> Iterator[Exporter]:
-    """A lone pod is always busy. Pods that share a GPU work in bursts that overlap."""
-    tenants: list[dict[str, object]] = [
-        {"pod": f"team/trainer-{pod}", "gpu": pod % GPUS, "start": "1s"} for pod in range(pods)
-    ]
-    if pods > GPUS:
-        for pod, tenant in enumerate(tenants):
-            tenant.update(bursts={"busy": f"{200 + pod}ms", "idle": "300ms"}, watts=60)
     # The pods start after the probe, since a queue that it did not see is never read and would cost nothing.
-    with Exporter(f"mi300x:{GPUS}", {"clock": "manual", "tenants": tenants}, quiet=True) as node:
+    scenario = {"clock": "manual", "tenants": [tenant(number, shares=pods > GPUS) for number in range(pods)]}
+    with Exporter(f"mi300x:{GPUS}", scenario, quiet=True) as node, kubelet_of(node, pods):
         node.ctl("go")
-        node.wait_for(lambda m: len(m.sum_by("amdgpu_workload_sq_waves_total", "pod", kind="pod")) == pods, timeout=600)
+        for family in ["amdgpu_workload_sq_waves_total", "amdgpu_workload_allocated_seconds_total"]:
+            node.wait_for(lambda m: len(m.sum_by(family, "pod", kind="pod")) == pods, family, timeout=600)
         node.wait_for(lambda m: m.value("wavemeter_activity_queues", state="known") >= pods, "the probes; run as root")
         yield node
 
@@ -81,6 +95,7 @@ def share_of_a_core(node: Exporter) -> dict[str, float]:
 def footprint(pods: int, cpu_target: float, memory_target: float = math.inf) -> Iterator[Table]:
     table = Table(f"{pods} pods on {GPUS} x MI300X, scraped every {SCRAPE_INTERVAL} s", "Measure", "Value")
     with node_with(pods) as node:
+        time.sleep(WARM_UP)
         threads = share_of_a_core(node)
         memory = [memory_mib(pid, "VmRSS") for pid in (node.pid, node.sampler_pid)]
         metrics = node.scrape()

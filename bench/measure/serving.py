@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import itertools
 import statistics
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,10 +13,10 @@ from harness.processes import Background
 from .meters import PROGRAMS, cpu_seconds, memory_mib, reset_peak_memory
 from .table import Table
 
-# GPUs and pods. The second is the first ten times over; in the third, most series have a pod's long labels.
-NODES = [(6, 6), (60, 60), (8, 230)]
+# GPUs and pods, in pairs of which the second is the first ten times over. A pod's labels make its lines long.
+PAIRS = [((6, 6), (60, 60)), ((4, 13), (40, 130))]
 CPU_TARGETS = {"gzip": 10, "identity": 25}
-ROUNDS = 7
+ROUNDS = 21
 
 
 class Server:
@@ -92,7 +93,7 @@ def compare(gpus: int, pods: int, encoding: str) -> Comparison:
 
 
 def cost_per_scrape() -> Iterator[Table]:
-    results = {(node, encoding): compare(*node, encoding) for node in NODES for encoding in CPU_TARGETS}
+    results = {(node, encoding): compare(*node, encoding) for pair in PAIRS for node in pair for encoding in CPU_TARGETS}
 
     shared = ["GPUs, pods", "Encoding", "Baseline", "wavemeter", "Less by"]
     cpu = Table("CPU per scrape (ms)", *shared, "Floor", "Series", "Body (kB)")
@@ -107,9 +108,9 @@ def cost_per_scrape() -> Iterator[Table]:
         memory.add(*case, f"{baseline.peak_mib:.0f}", f"{ours.peak_mib:.1f}", saving, own)
     yield from (cpu, memory)
 
-    growth = Table("Ten times the series", "Encoding", "CPU", "Memory")
-    for encoding in CPU_TARGETS:
-        small, large = (results[node, encoding].ours for node in NODES[:2])
+    growth = Table("Ten times the series", "From", "Encoding", "CPU", "Memory")
+    for pair, encoding in itertools.product(PAIRS, CPU_TARGETS):
+        small, large = (results[node, encoding].ours for node in pair)
         ratios = [large.cpu_ms / small.cpu_ms, large.peak_mib / small.peak_mib]
-        growth.add(encoding, *(growth.at_most(ratio, 12, "{:.1f}x") for ratio in ratios))
+        growth.add("{}, {}".format(*pair[0]), encoding, *(growth.at_most(ratio, 12, "{:.1f}x") for ratio in ratios))
     yield growth

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import grpc
+from harness.processes import Background
 
 HANG = b"hang"
 REFUSE = b"refuse"
@@ -39,6 +40,28 @@ def pod(name, *resources, namespace="team", container="main"):
     cpu_ids = field(3, b"\x02\x03")
     containers = field(3, field(1, container) + cpu_ids + b"".join(resources))
     return field(1, field(1, name) + field(2, namespace) + containers)
+
+
+class Kubelet:
+    """Starts this program, and changes its reply."""
+
+    def __init__(self, workspace, socket=None):
+        self.workspace = workspace
+        self.socket = socket or workspace.path / "kubelet.sock"
+        self.flags = ["--path.kubelet-socket", self.socket]
+        self.process = None
+
+    def answer(self, reply):
+        return self.workspace.write("kubelet.reply", reply)
+
+    def start(self, reply):
+        command = [sys.executable, __file__, self.socket, self.answer(reply)]
+        self.process = Background(command, self.workspace.write("kubelet.log", ""))
+        self.process.wait_for_log("serving")
+
+    def stop(self):
+        if self.process:
+            self.process.stop()
 
 
 def main(socket, reply_file):

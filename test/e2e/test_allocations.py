@@ -1,37 +1,15 @@
 """Which container the kubelet reserved each device for, and what happens when the kubelet misbehaves."""
 
-import sys
 from pathlib import Path
 
 import mock_kubelet
 import pytest
-from harness.processes import Background
-from mock_kubelet import dra_device, plugin_devices, pod
+from mock_kubelet import Kubelet, dra_device, plugin_devices, pod
 
 ALLOCATED = "amdgpu_workload_allocated_seconds_total"
 FIRST_GPU = "0000:03:00.0"
 TRAINER = pod("trainer", plugin_devices("amd.com/gpu", FIRST_GPU))
 NO_COUNTERS = ["--no-collector.counters"]
-
-
-class Kubelet:
-    def __init__(self, workspace):
-        self.workspace = workspace
-        self.socket = workspace.path / "kubelet.sock"
-        self.flags = ["--path.kubelet-socket", self.socket]
-        self.process = None
-
-    def answer(self, reply):
-        return self.workspace.write("kubelet.reply", reply)
-
-    def start(self, reply):
-        command = [sys.executable, mock_kubelet.__file__, self.socket, self.answer(reply)]
-        self.process = Background(command, self.workspace.write("kubelet.log", ""))
-        self.process.wait_for_log("serving")
-
-    def stop(self):
-        if self.process:
-            self.process.stop()
 
 
 @pytest.fixture
