@@ -24,9 +24,9 @@ AS_PROMETHEUS = {**OPENMETRICS, "Accept-Encoding": "gzip"}
 EMULATOR_THREAD = "emu-cp"
 
 
-def tenant(number: int, shares: bool) -> dict[str, object]:
-    """A lone pod is always busy. Pods that share a GPU work in bursts that overlap."""
-    bursts = {"bursts": {"busy": f"{200 + number}ms", "idle": "300ms"}, "watts": 60} if shares else {}
+def tenant(number: int, steady: bool) -> dict[str, object]:
+    """Always busy, or working in bursts that drift past those of the other pods."""
+    bursts = {} if steady else {"bursts": {"busy": f"{200 + number}ms", "idle": "300ms"}, "watts": 60}
     return {"pod": f"team/trainer-{number}", "gpu": number % GPUS, "start": "1s", **bursts}
 
 
@@ -42,9 +42,9 @@ def kubelet_of(node: Exporter, pods: int) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def node_with(pods: int) -> Iterator[Exporter]:
+def node_with(pods: int, steady: bool = False) -> Iterator[Exporter]:
     # The pods start after the probe, since a queue that it did not see is never read and would cost nothing.
-    scenario = {"clock": "manual", "tenants": [tenant(number, shares=pods > GPUS) for number in range(pods)]}
+    scenario = {"clock": "manual", "tenants": [tenant(number, steady) for number in range(pods)]}
     with Exporter(f"mi300x:{GPUS}", scenario, quiet=True) as node, kubelet_of(node, pods):
         node.ctl("go")
         for family in ["amdgpu_workload_sq_waves_total", "amdgpu_workload_allocated_seconds_total"]:
@@ -92,9 +92,10 @@ def share_of_a_core(node: Exporter) -> dict[str, float]:
     return {name: (seconds - before[name]) / (time.monotonic() - start) for name, seconds in used().items()}
 
 
-def footprint(pods: int, cpu_target: float, memory_target: float = math.inf) -> Iterator[Table]:
-    table = Table(f"{pods} pods on {GPUS} x MI300X, scraped every {SCRAPE_INTERVAL} s", "Measure", "Value")
-    with node_with(pods) as node:
+def footprint(pods: int, cpu_target: float, memory_target: float = math.inf, steady: bool = False) -> Iterator[Table]:
+    work = "always busy" if steady else "in bursts"
+    table = Table(f"{pods} pods {work} on {GPUS} x MI300X, scraped every {SCRAPE_INTERVAL} s", "Measure", "Value")
+    with node_with(pods, steady) as node:
         time.sleep(WARM_UP)
         threads = share_of_a_core(node)
         memory = [memory_mib(pid, "VmRSS") for pid in (node.pid, node.sampler_pid)]
@@ -129,7 +130,7 @@ def ten_scrapers() -> Iterator[Table]:
     columns = ["Pods", "Scrapes", "Failed", "Windows", "Missed"]
     table = Table("Ten scrapers without a pause for a minute", *columns)
     for pods in [GPUS, 2 * GPUS]:  # windows of 1 s and of 100 ms
-        with node_with(pods) as node, ThreadPoolExecutor(10) as pool:
+        with node_with(pods, steady=pods == GPUS) as node, ThreadPoolExecutor(10) as pool:
             before = node.scrape()
             end = time.monotonic() + 60
             outcomes = sum(pool.map(lambda _: scrape_until(node, end), range(10)), list[bool]())
