@@ -36,7 +36,9 @@ bool QueueProgress::observe(TimePoint time, IndexPair indices, bool late, Stay& 
   if (worked) stay.add_work(work_between(gap, is_pending(*before), is_pending(indices)));
   // The indices only grow, so if neither moved, even a late read proves that nothing changed.
   if (late && moved) stay.add_doubt(gap);
-  return worked && !(is_pending(*before) && is_pending(indices));
+  const bool changed = worked && !(is_pending(*before) && is_pending(indices));
+  if (changed) stay.add_fringe(gap);
+  return changed;
 }
 
 void QueueProgress::observe_failure(TimePoint time, Stay& stay) const { stay.add_doubt({time_, time}); }

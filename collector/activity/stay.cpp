@@ -32,6 +32,11 @@ void Stay::add_doubt(Interval interval) {
   doubt_.add(interval);
 }
 
+void Stay::add_fringe(Interval interval) {
+  const std::scoped_lock lock(mutex_);
+  fringe_.add(interval);
+}
+
 void Stay::add_submissions(TimePoint time, uint64_t count) {
   const std::scoped_lock lock(mutex_);
   const bool close_to_last =
@@ -101,6 +106,7 @@ void Stay::take(Interval window, TimePoint observed, WindowActivity& out) {
   }
   work_.drop_before(window.end);
   doubt_.drop_before(window.end);
+  fringe_.drop_before(window.end);
   taken_until_ = window.end;
 }
 
@@ -119,6 +125,10 @@ void Stay::describe(Interval window, ProcessUse& use) {
   work_.drop_before(window.begin);
   doubt_.drop_before(window.begin);
   use.doubtful |= !doubt_.intervals().empty() && doubt_.intervals().front().overlaps(window);
+  fringe_.drop_before(window.begin);
+  for (const Interval& fringe : fringe_.intervals()) {
+    if (fringe.begin < window.end) use.fringe += std::min(fringe.end, window.end) - fringe.begin;
+  }
   use.packets_known |= source_ == Source::kQueues && (holdings_.readable_queues > 0 || last_submit_);
   use.jobs_known |= source_ == Source::kJobs;
   use.last_submit = std::max(use.last_submit, last_submit_);

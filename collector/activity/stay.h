@@ -41,6 +41,7 @@ class Stay {
 
   void add_work(Interval interval);
   void add_doubt(Interval interval);
+  void add_fringe(Interval interval);                    // work began or ended somewhere in it
   void add_submissions(TimePoint time, uint64_t count);  // packets or jobs, as the source counts
   void set_holdings(const Holdings& holdings);
   void set_vram(std::optional<uint64_t> bytes);
@@ -74,6 +75,7 @@ class Stay {
   TimePoint last_work_;
   IntervalSet work_;
   IntervalSet doubt_;
+  IntervalSet fringe_;
   std::vector<Submissions> submissions_;
   std::optional<TimePoint> last_submit_;
   Holdings holdings_;

@@ -33,6 +33,15 @@ TEST(Methods, ALoneWorkloadGetsEverythingEvenUnseen) {
   EXPECT_THAT(rig.usage(kA).active, ElementsAre(130ms, 0ms, 0ms));
 }
 
+TEST(Methods, WorkThatJustReachesIntoAWindowIsNotChargedAllOfItsTime) {
+  LedgerRig rig;
+  rig.run(7, {{.workload = kA, .fringe = 4ms}});
+  rig.run(1000, {{kA, kAlways}});
+  rig.run(3, {{.workload = kA, .fringe = 2ms}});
+  EXPECT_EQ(rig.total(kA), 1010);
+  EXPECT_THAT(rig.usage(kA).active, ElementsAre(103ms, 0ms, 0ms));
+}
+
 TEST(Methods, TheOnlyActiveOneIsSole) {
   LedgerRig rig;
   rig.run(700, {{kA, {{10, 40}, {30, 60}}}, {kB}});
@@ -149,6 +158,8 @@ TEST(ReadIndexAhead, KernelsLongerThanAWindowStillTeachTheirRate) {
   one_kernel(kB, kA, 1000);
   one_kernel(kA, kB, 10000);
   rig.run(10000, {{kA, {{0, 5}}}, {kB}});
+  EXPECT_EQ(rig.shares.workloads.at(1).active, 100ms);
+  rig.run(10000, {{.workload = kA, .fringe = 2ms}, {kB}});
   EXPECT_EQ(rig.shares.workloads.at(1).active, 100ms);
   rig.run(5500, {{kA}, {kB, {{50, 55}}}});
   EXPECT_NEAR(rig.share(kA), 5000, 100);

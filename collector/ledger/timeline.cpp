@@ -44,6 +44,7 @@ void Timeline::add_use(size_t party, const ProcessUse& use) {
   Party& user = parties_[party];
   user.present = true;
   user.doubtful |= use.doubtful;
+  user.fringe = std::max(user.fringe, use.fringe);
   user.submitted |= use.packets > 0;
   user.has_queue |= use.packets_known;
   if (use.cu_occupancy) user.occupancy = user.occupancy.value_or(0) + *use.cu_occupancy;
@@ -191,10 +192,21 @@ void Timeline::hand_out_unclaimed(std::optional<size_t> heir) {
     }
   }
   const auto takers = std::max<ptrdiff_t>(std::ranges::count_if(parties_, &Party::contends), 1);
+  const Duration busy = unseen_busy_time();
   for (Party& party : parties_) {
     party.likely = party.possible;
-    if (frame_.loaded == true) party.active = party.possible / takers;
+    if (frame_.loaded == true) party.active = std::min(party.possible, busy) / takers;
   }
+}
+
+// Work that began or ended between two reads may just reach into the window, which then was idle for the rest.
+Duration Timeline::unseen_busy_time() const {
+  Duration fringe{};
+  for (const Party& party : parties_) {
+    if (party.history->runs_ahead && party.contends()) return frame_.length();
+    fringe = std::max(fringe, party.fringe);
+  }
+  return fringe > Duration::zero() ? fringe / 2 : frame_.length();
 }
 
 }  // namespace wavemeter::ledger

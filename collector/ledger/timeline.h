@@ -29,6 +29,7 @@ struct Party {
   bool has_queue = false;  // unlike a DRM job, a queue can look drained while its last kernel runs
   std::optional<uint32_t> occupancy;
   TimePoint last_submit = TimePoint::min();
+  Duration fringe{};
 
   // It ran for between `certain` and `possible`, most likely for `likely`. Only a party with possible time gets counts.
   Duration certain{};
@@ -81,6 +82,7 @@ class Timeline {
   void sweep(Party* trailing);
   void note_hidden_work();
   void hand_out_unclaimed(std::optional<size_t> heir);
+  Duration unseen_busy_time() const;
 
   Frame frame_;
   std::vector<Party> parties_;

@@ -16,6 +16,7 @@ struct Tenant {
   bool doubtful = false;
   std::optional<uint32_t> occupancy;
   int32_t pid = 0;  // by default, its workload's id
+  Duration fringe{};
 };
 
 inline EventLayoutPtr layout_of(const std::string& event, int16_t engines, int16_t channels = 1) {
@@ -47,6 +48,7 @@ inline WindowActivity activity_of(const std::vector<Tenant>& tenants, TimePoint 
     activity.uses.push_back({.process = {tenant.pid != 0 ? tenant.pid : static_cast<int32_t>(tenant.workload), 1},
                              .workload = tenant.workload,
                              .doubtful = tenant.doubtful,
+                             .fringe = tenant.fringe,
                              .packets = tenant.spans.size(),
                              .packets_known = true,
                              .cu_occupancy = tenant.occupancy,
