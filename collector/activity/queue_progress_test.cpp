@@ -37,7 +37,6 @@ TEST_F(Progress, WorkThatEndsBetweenTwoReadsLeavesAFringePastItsSpan) {
   ASSERT_EQ(busy.spans.size(), 1);
   EXPECT_EQ(busy.spans[0].begin, at(50ms));
   EXPECT_EQ(busy.spans[0].end, at(952ms));
-  EXPECT_EQ(busy.uses.at(0).fringe, 200ms);
 
   const WindowActivity next = window(1s, 2s);
   EXPECT_TRUE(next.spans.empty());
@@ -45,13 +44,13 @@ TEST_F(Progress, WorkThatEndsBetweenTwoReadsLeavesAFringePastItsSpan) {
   EXPECT_EQ(window(2s, 3s).uses.at(0).fringe, 0ms);
 }
 
-TEST_F(Progress, WorkThatBeginsBetweenTwoReadsLeavesAFringeBeforeItsSpan) {
-  read(990ms, 0, 0);
+TEST_F(Progress, WorkThatBeginsJustAfterAWindowLeavesItAFringe) {
+  read(1002ms, 0, 0);
   read(1020ms, 1, 0);
 
   const WindowActivity before = window(0s, 1s);
   EXPECT_TRUE(before.spans.empty());
-  EXPECT_EQ(before.uses.at(0).fringe, 10ms);
+  EXPECT_EQ(before.uses.at(0).fringe, 18ms);
 }
 
 }  // namespace

@@ -126,9 +126,8 @@ void Stay::describe(Interval window, ProcessUse& use) {
   doubt_.drop_before(window.begin);
   use.doubtful |= !doubt_.intervals().empty() && doubt_.intervals().front().overlaps(window);
   fringe_.drop_before(window.begin);
-  for (const Interval& fringe : fringe_.intervals()) {
-    if (fringe.begin < window.end) use.fringe += std::min(fringe.end, window.end) - fringe.begin;
-  }
+  // One that is known already and lies past the end counts too, since the counters are sampled a little late.
+  if (!fringe_.intervals().empty()) use.fringe = std::max(use.fringe, fringe_.intervals().front().length());
   use.packets_known |= source_ == Source::kQueues && (holdings_.readable_queues > 0 || last_submit_);
   use.jobs_known |= source_ == Source::kJobs;
   use.last_submit = std::max(use.last_submit, last_submit_);

@@ -15,6 +15,9 @@ struct PendingWindow {
   Duration counted{};                // less than the window after a rotation
   Duration longest{};                // the most time that can have passed between the two samples
   std::vector<EventCounts> counts;   // the first ones are the differences of the pass's events
+
+  // The GPU samples its counters a little after the window's end, so they may hold work that began until then.
+  TimePoint sampled_by() const { return pass ? end + (longest - counted) : end; }
 };
 
 // One device's windows, each beginning where the last ended. Their memory is reused.
@@ -24,6 +27,7 @@ class WindowQueue {
 
   // Where the next window begins.
   TimePoint edge() const { return edge_; }
+  TimePoint sampled_by() const { return pending_.empty() ? edge_ : pending_.back().sampled_by(); }
   // Where the earliest one that is not yet settled begins.
   TimePoint settled_until() const { return pending_.empty() ? edge_ : pending_.front().begin; }
 

@@ -14,7 +14,7 @@ struct ProcessUse {
   ProcessKey process;
   WorkloadId workload = kUnattributed;
   bool doubtful = false;  // it may have been active outside its spans: unknown addresses, or a failed or late read
-  Duration fringe{};      // the part of the window between two reads at which its work had begun or ended
+  Duration fringe{};      // the time between two reads, in or just after the window, in which its work began or ended
   uint64_t packets = 0;   // AQL packets submitted in this window
   uint64_t jobs = 0;      // DRM jobs submitted in this window
   bool packets_known = false;

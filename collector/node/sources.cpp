@@ -100,7 +100,7 @@ void Sources::mark_edge(bool may_wait) {
   bool ended = false;
   bool reading = false;
   for (const DeviceCounter* counter : counters_.devices()) {
-    ended = ended || counter->reader().windows().edge() > marked_;
+    ended = ended || counter->reader().windows().sampled_by() > marked_;
     reading = reading || (counter->reader().is_counting() && counter->reader().is_waiting());
   }
   if (!ended || (reading && may_wait)) return;
@@ -112,7 +112,7 @@ void Sources::settle(DeviceCounter& counter, TimePoint now) {
   const DeviceId device = counter.device().id;
   counters::WindowQueue& windows = counter.reader().windows();
   while (const counters::PendingWindow* pending = windows.front()) {
-    if (activity_.observed_until(device) < pending->end && now - pending->end < kSettlePatience) return;
+    if (activity_.observed_until(device) < pending->sampled_by() && now - pending->end < kSettlePatience) return;
     activity_.take(device, pending->begin, pending->end, window_activity_);
     CounterWindow window = counter.totals().add(*pending, counters::queue_load_of(window_activity_));
     window.device = device;
