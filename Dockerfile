@@ -37,6 +37,8 @@ LABEL org.opencontainers.image.title="wavemeter" \
       org.opencontainers.image.licenses="MIT"
 COPY --from=build /out/exporter /
 RUN ldconfig && wavemeter --version
+# Loopback is out of reach from outside a container. A file, a variable or a flag still decides.
+ENV WAVEMETER_DEFAULT_LISTEN_ADDRESS=:9420
 EXPOSE 9420
 ENTRYPOINT ["wavemeter"]
 CMD ["serve"]

@@ -225,6 +225,14 @@ TEST(Sources, AFlagBeatsAVariableWhichBeatsTheFile) {
   EXPECT_EQ(settings.web.listen_addresses, (Names{":1", ":2"}));
 }
 
+TEST(Sources, AnImagesDefaultAddressGivesWayToTheFile) {
+  const Sources image = {.environment = {{"WAVEMETER_DEFAULT_LISTEN_ADDRESS", ":1"}}};
+  EXPECT_EQ(load_text("", "f.yaml").value().web.listen_addresses, Names{"localhost:9420"});
+  EXPECT_EQ(load_text("log: {level: warn}", "f.yaml", image).value().web.listen_addresses, Names{":1"});
+  EXPECT_EQ(load_text("web: {listen_address: '127.0.0.1:2'}", "f.yaml", image).value().web.listen_addresses,
+            Names{"127.0.0.1:2"});
+}
+
 TEST(Sources, AFaultNamesItsFlagOrVariableAndIsNotHiddenByAnOverride) {
   const Sources flag = {.flags = {{"counters.window", {"1s"}}}};
   EXPECT_TRUE(outcome(load({.flags = {{"counters.window", {"5"}}}})).starts_with("--counters.window: "));

@@ -13,6 +13,9 @@ namespace {
 
 using yaml::Node;
 
+// The image sets WAVEMETER_DEFAULT_LISTEN_ADDRESS. The ordinary variable would overrule a user's file.
+constexpr std::string_view kDefaultListenAddress = "default.listen-address";
+
 Node scalar_from(const std::string& source, std::string text) {
   return {
       .kind = Node::Kind::kScalar, .text = std::move(text), .position = {std::make_shared<const std::string>(source)}};
@@ -46,6 +49,10 @@ std::optional<Node> from_file(const Option& option, const Node& root) {
   return value == nullptr ? std::nullopt : std::optional(*value);
 }
 
+std::optional<Node> from_packager(const Option& option, const Sources& sources) {
+  return option.flag == "web.listen-address" ? from_variable(kDefaultListenAddress, sources) : std::nullopt;
+}
+
 std::string host_name() {
   std::array<char, HOST_NAME_MAX + 1> name{};
   ::gethostname(name.data(), name.size() - 1);
@@ -58,8 +65,8 @@ Result<Settings> combine(Result<Node> root, const std::string& file_name, const 
   if (const auto checked = check_layout(*root); !checked) return Failure(checked.error());
   Settings settings{.config_file = file_name};
   for (const Option& option : options()) {
-    for (const auto& value : {from_file(option, *root), from_variable(option.flag, sources),
-                              from_flag(option.flag, option.form, sources)}) {
+    for (const auto& value : {from_packager(option, sources), from_file(option, *root),
+                              from_variable(option.flag, sources), from_flag(option.flag, option.form, sources)}) {
       if (!value) continue;
       if (const auto read = option.read(*value, settings); !read) return Failure(read.error());
     }

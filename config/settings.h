@@ -24,7 +24,7 @@ struct Paths {
 };
 
 struct Web {
-  std::vector<std::string> listen_addresses = {":9420"};
+  std::vector<std::string> listen_addresses = {"localhost:9420"};
   std::string config_file;
   bool operator==(const Web&) const = default;
 };

@@ -37,7 +37,8 @@ collector:
   kepler: false
 
 web:
-  listen_address: [":9420"]
+  # Only this machine can scrape. ":9420" is every address.
+  listen_address: ["localhost:9420"]
   # TLS and passwords, in the Prometheus exporter-toolkit format.
   config_file: ""
 

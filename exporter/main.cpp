@@ -25,7 +25,7 @@ void add_serve(CLI::App& app, int& exit_status) {
   command.footer(
       "Examples:\n"
       "  wavemeter serve\n"
-      "  wavemeter serve --config.file /etc/wavemeter/config.yaml --web.listen-address 127.0.0.1:9420");
+      "  wavemeter serve --config.file /etc/wavemeter/config.yaml --web.listen-address :9420");
   const auto sources = std::make_shared<config::Sources>();
   commands::add_settings_flags(command, *sources);
   command.callback([sources, &exit_status] { exit_status = status_of(daemon::serve(*sources)); });

@@ -18,6 +18,7 @@ install(DIRECTORY ../charts/wavemeter/dashboards ../charts/wavemeter/rules
 install(FILES ../config/wavemeter.yaml ../config/wavemeter.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/wavemeter
         COMPONENT exporter)
 install(DIRECTORY ../docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT exporter)
+install(FILES ../CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT exporter)
 install(FILES ../LICENSE RENAME copyright DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT exporter)
 # Linked statically, so its notice must travel with the program.
 install(FILES ${WAVEMETER_CACHE}/civetweb-1.16/LICENSE.md RENAME copyright.civetweb DESTINATION ${CMAKE_INSTALL_DOCDIR}

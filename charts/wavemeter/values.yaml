@@ -105,9 +105,22 @@ extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []
 
+# A scrape names tenants, so only these may reach the port. Nothing else may come in, and nothing may go out.
 networkPolicy:
-  enabled: false
-  # Who may scrape, as NetworkPolicy peers. Empty: any client. Nothing else may come in, and nothing may go out.
+  # false admits every client.
+  enabled: true
+  # Their pods may scrape, and those of the release's namespace.
+  namespaces:
+    - monitoring
+    - prometheus
+    - observability
+    - kube-prometheus-stack
+    - openshift-monitoring
+    - openshift-user-workload-monitoring
+    - cattle-monitoring-system
+    - gmp-system
+    - gke-gmp-system
+  # NetworkPolicy peers. If any is given, only they may scrape, in place of all the namespaces above.
   from: []
 
 # Enable one of the two. Each needs prometheus-operator.

@@ -82,6 +82,11 @@ Result<> serve(const config::Sources& sources) {
       settings->web,
       {.snapshot = [&] { return collecting ? collector->snapshot() : nullptr; }, .pages = status::pages()});
   if (!server) return Failure(server.error());
+  if (settings->web.listen_addresses == config::Web{}.listen_addresses) {
+    log::info(
+        "only this machine can scrape; for every network set --web.listen-address=:9420, or web.listen_address in "
+        "the file. A scrape names tenants, so see --web.config.file for TLS and passwords");
+  }
   collector.emplace(*settings);
   const auto control = start_control(settings->path, *collector);
   collecting = true;

@@ -14,6 +14,9 @@
 namespace wavemeter::http {
 namespace {
 
+// Never looked up: the default must not depend on a hosts file or on DNS.
+constexpr std::string_view kLocalhost = "localhost";
+
 Result<std::string> resolve(const std::string& name, int family, int flags) {
   const addrinfo hints{.ai_flags = flags, .ai_family = family, .ai_socktype = SOCK_STREAM};
   addrinfo* list = nullptr;
@@ -29,6 +32,7 @@ Result<std::string> resolve(const std::string& name, int family, int flags) {
 
 Result<std::string> parse_host(std::string_view host) {
   if (host.empty()) return "";
+  if (host == kLocalhost) return "127.0.0.1";
   if (host.starts_with('[') && host.ends_with(']')) {
     if (host.find('%') != std::string_view::npos) return fail("an IPv6 zone is not supported");
     const auto numeric = resolve(std::string(host.substr(1, host.size() - 2)), AF_INET6, AI_NUMERICHOST);
@@ -57,13 +61,18 @@ Result<Endpoint> parse_address(std::string_view address) {
   return Endpoint{std::move(*host), *port};
 }
 
-Result<std::vector<Endpoint>> parse_addresses(const std::vector<std::string>& addresses) {
+Result<std::vector<Endpoint>> parse_addresses(const std::vector<std::string>& addresses, bool ipv6_loopback) {
   if (addresses.empty()) return fail("web.listen-address: no address is given");
   std::vector<Endpoint> endpoints;
   for (const std::string& address : addresses) {
     auto endpoint = parse_address(address);
     if (!endpoint) return Failure(endpoint.error());
     endpoints.push_back(std::move(*endpoint));
+  }
+  for (size_t i = 0; ipv6_loopback && i < addresses.size(); ++i) {
+    const Endpoint twin{"[::1]", endpoints[i].port};
+    const bool is_localhost = addresses[i].substr(0, addresses[i].rfind(':')) == kLocalhost;
+    if (is_localhost && twin.port != 0 && std::ranges::count(endpoints, twin) == 0) endpoints.push_back(twin);
   }
   // Beside 0.0.0.0 on the same port, the wildcard can only mean IPv6.
   for (Endpoint& endpoint : endpoints) {
@@ -85,5 +94,12 @@ std::string port_list(const std::vector<Endpoint>& endpoints, bool tls, bool ipv
 }
 
 bool host_has_ipv6() { return static_cast<bool>(UniqueFd(::socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0))); }
+
+// Where a sysctl turns IPv6 off, as in many containers, there are sockets and no address.
+bool host_has_ipv6_loopback() {
+  const UniqueFd socket(::socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const sockaddr_in6 loopback{.sin6_family = AF_INET6, .sin6_addr = in6addr_loopback};
+  return socket && ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&loopback), sizeof loopback) == 0;
+}
 
 }  // namespace wavemeter::http

@@ -24,13 +24,17 @@ std::string hash_of(const char* password) { return ::crypt(password, "$2y$04$abc
 
 TEST(Addresses, BecomeCivetwebsPortList) {
   const auto ports = [](const std::vector<std::string>& addresses, bool tls = false, bool ipv6 = true) {
-    return port_list(parse_addresses(addresses).value(), tls, ipv6);
+    return port_list(parse_addresses(addresses, ipv6).value(), tls, ipv6);
   };
   EXPECT_EQ(ports({":9420"}), "+9420");
   EXPECT_EQ(ports({"[::]:9420"}), "+9420");
   EXPECT_EQ(ports({":9420"}, /*tls=*/false, /*ipv6=*/false), "0.0.0.0:9420");
   EXPECT_EQ(ports({"localhost:0", "[0:0::1]:80"}, /*tls=*/true), "127.0.0.1:0s,[::1]:80s");
   EXPECT_EQ(ports({"0.0.0.0:9420", "[::]:9420"}), "0.0.0.0:9420,[::]:9420");
+  EXPECT_EQ(ports({"localhost:9420"}), "127.0.0.1:9420,[::1]:9420");
+  EXPECT_EQ(ports({"localhost:9420"}, /*tls=*/false, /*ipv6=*/false), "127.0.0.1:9420");
+  EXPECT_EQ(ports({"localhost:9420", "[::1]:9420"}), "127.0.0.1:9420,[::1]:9420");
+  EXPECT_EQ(ports({"127.0.0.1:9420"}), "127.0.0.1:9420");
 }
 
 TEST(Addresses, AFaultyOneIsExplained) {
@@ -41,7 +45,7 @@ TEST(Addresses, AFaultyOneIsExplained) {
       {"[nonsense]:1", "not an IPv6"}, {"http://127.0.0.1:1", "not a URL"},
       {"[fe80::1%lo]:1", "zone"}};
   for (const auto& [address, cause] : cases) EXPECT_THAT(error_of(parse_address(address)), HasSubstr(cause)) << address;
-  EXPECT_FALSE(parse_addresses({}));
+  EXPECT_FALSE(parse_addresses({}, /*ipv6_loopback=*/true));
 }
 
 Result<WebConfig> load(const std::string& text) {

@@ -65,7 +65,7 @@ class CivetServer final : public Server {
   ~CivetServer() override { mg_stop(context_); }
 
   Result<> listen() {
-    const auto endpoints = parse_addresses(web_.listen_addresses);
+    const auto endpoints = parse_addresses(web_.listen_addresses, host_has_ipv6_loopback());
     if (!endpoints) return Failure(endpoints.error());
     if (auto loaded = files_.load(web_.config_file); !loaded) return loaded;
     const bool tls = security()->tls.has_value();
@@ -187,7 +187,8 @@ Result<std::unique_ptr<Server>> Server::start(const config::Web& web, Routes rou
 }
 
 Result<> check(const config::Web& web) {
-  if (const auto endpoints = parse_addresses(web.listen_addresses); !endpoints) return Failure(endpoints.error());
+  const auto endpoints = parse_addresses(web.listen_addresses, host_has_ipv6_loopback());
+  if (!endpoints) return Failure(endpoints.error());
   return SecurityFiles().load(web.config_file);
 }
 

@@ -11,3 +11,9 @@ def demo_image():
     # Each build leaves a gigabyte of stages behind, and a stage without steps leaves a container that holds on to them.
     images.buildah("rm", "--all")
     images.buildah("rmi", "--prune")
+
+
+@pytest.fixture(scope="session")
+def exporter_image(demo_image):
+    """The demo's stages hold all of its own."""
+    return images.build("exporter")

@@ -26,9 +26,9 @@ def run(*command, timeout=600, **options):
     return done.stdout
 
 
-def render(values):
+def render(values, namespace="monitoring"):
     """The chart's objects, by kind."""
-    manifest = run(tool("helm"), "template", "wavemeter", CHART, "-n", "monitoring", "-f", "-", input=yaml.safe_dump(values))
+    manifest = run(tool("helm"), "template", "wavemeter", CHART, "-n", namespace, "-f", "-", input=yaml.safe_dump(values))
     objects = {}
     for item in filter(None, yaml.safe_load_all(manifest)):
         objects.setdefault(item["kind"], []).append(item)

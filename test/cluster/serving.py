@@ -16,6 +16,12 @@ def find_exporter(ancestor):
     return next(filter(None, found), None)
 
 
+def stop_exporter(process):
+    """Not through buildah, which would kill it."""
+    os.kill(find_exporter(process.popen.pid) or process.popen.pid, signal.SIGTERM)
+    assert process.popen.wait(60) == 0
+
+
 def assert_serves_counters(command, targets):
     """The command must serve pods' waves on a GPU of each of the targets, and stop cleanly. Returns its log."""
     with tempfile.TemporaryDirectory() as folder:
@@ -30,9 +36,7 @@ def assert_serves_counters(command, targets):
             url = process.wait_for_log(r"listening on (http://\S+)\n")[1]
             wait_until(lambda: fetch(f"{url}/readyz").status == 200, "/readyz")
             wait_until(lambda: targets_with_waves() == targets, f"waves on {targets}", interval=0.5)
-            # Not through buildah, which would kill it.
-            os.kill(find_exporter(process.popen.pid), signal.SIGTERM)
-            assert process.popen.wait(60) == 0
+            stop_exporter(process)
         finally:
             process.stop()
             print(process.log)

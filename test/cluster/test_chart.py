@@ -80,6 +80,7 @@ def test_the_api_server_would_notice_a_misspelt_key(api):
     [
         ({"podMonitr": {"enabled": True}}, "podMonitr"),
         ({"monitor": {"interval": "30"}}, "interval"),
+        ({"networkPolicy": {"namespaces": ["*"]}}, "namespaces"),
         ({"resources": {"limits": {"amd.com/gpu": 1}}}, "amd.com/gpu"),
         ({"podMonitor": {"enabled": True}, "serviceMonitor": {"enabled": True}}, "counted twice"),
         ({"tls": {"requireClientCertificate": True}}, "needs tls.secretName"),
@@ -121,6 +122,62 @@ def test_gpu_labels_choose_nodes_unless_something_else_does():
     assert "amd-gpu" in json.dumps(pod_of({})["spec"]["affinity"])
     assert "affinity" not in pod_of(VARIANTS["pod monitor"])["spec"]
     assert "affinity" not in pod_of(VARIANTS["demo"])["spec"]
+
+
+def peers_of(policy_values):
+    (policy,) = render({"networkPolicy": policy_values}, namespace="gpus")["NetworkPolicy"]
+    (rule,) = policy["spec"]["ingress"]
+    assert rule["ports"] == [{"port": 9420, "protocol": "TCP"}]
+    return rule["from"]
+
+
+@pytest.mark.parametrize(
+    "values, admitted",
+    [
+        ({}, {"gpus", "monitoring", "openshift-monitoring"}),
+        ({"enabled": True, "from": []}, {"gpus", "monitoring", "openshift-monitoring"}),
+        ({"namespaces": ["metrics"]}, {"gpus", "metrics"}),
+        ({"namespaces": []}, {"gpus"}),
+        ({"namespaces": None, "from": None}, {"gpus"}),
+    ],
+)
+def test_the_policy_admits_only_the_named_namespaces(api, values, admitted):
+    ((requirement,),) = [peer["namespaceSelector"]["matchExpressions"] for peer in peers_of(values)]
+    selector = f"{requirement['key']} {requirement['operator'].lower()} ({','.join(requirement['values'])})"
+    names = ["gpus", "metrics", "openshift-monitoring", "team-a"]
+    namespaces = [{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}} for name in names]
+    api.kubectl("apply", "--filename=-", input=yaml.safe_dump_all(namespaces))
+    assert {item["metadata"]["name"] for item in api.get("namespaces", "--selector", selector)["items"]} == admitted
+
+
+def test_peers_replace_the_namespaces_and_only_the_switch_admits_everyone():
+    peers = [{"ipBlock": {"cidr": "192.0.2.0/24"}}]
+    assert peers_of({"from": peers}) == peers
+    assert "NetworkPolicy" not in render({"networkPolicy": {"enabled": False}})
+
+
+@pytest.mark.parametrize(
+    "setting, advice",
+    [
+        ("namespaces={metrics}", r"monitoring, metrics\n.*--set 'networkPolicy.namespaces="),
+        ("from[0].ipBlock.cidr=192.0.2.0/24", "only the peers in networkPolicy.from"),
+        ("enabled=false", "any pod can reach the exporter"),
+    ],
+)
+def test_the_notes_say_who_may_scrape(api, setting, advice):
+    output = api.helm("install", "notes", CHART, "-n", "monitoring", "--dry-run=client", f"--set=networkPolicy.{setting}")
+    assert re.search(advice, output.partition("NOTES:")[2])
+
+
+def test_the_pod_listens_where_its_probes_knock_whatever_the_file_says():
+    objects = render({"port": 9999, "config": {"web": {"listen_address": "localhost:9420"}}})
+    (container,) = objects["DaemonSet"][0]["spec"]["template"]["spec"]["containers"]
+    with Workspace() as workspace:
+        config = workspace.write("config.yaml", objects["ConfigMap"][0]["data"]["config.yaml"])
+        flags = [flag for flag in container["args"][1:] if "config.file" not in flag]
+        settings = workspace.run("check-config", config, *flags).stdout
+    assert re.search(r'listen_address: \["?:9999"?\]', settings)
+    assert container["ports"] == [{"name": container["readinessProbe"]["httpGet"]["port"], "containerPort": 9999}]
 
 
 def test_a_new_configuration_restarts_the_pods():

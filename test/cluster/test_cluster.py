@@ -30,7 +30,6 @@ VALUES = {
     # A TLS handshake is costly for an emulated kubelet.
     "probes": {"startup": {"periodSeconds": 5}, "readiness": {"periodSeconds": 10}},
     "dashboards": {"enabled": True},
-    "networkPolicy": {"enabled": True},
 }
 
 
@@ -152,7 +151,7 @@ def test_the_systemd_unit_attributes_from_within_its_sandbox(cluster):
 DefaultDependencies=no
 [Service]
 ExecStart=
-ExecStart={" ".join(JOIN)} /usr/local/bin/wavemeter serve --web.listen-address=127.0.0.1:9420
+ExecStart={" ".join(JOIN)} /usr/local/bin/wavemeter serve
 Environment={" ".join(f"{name}={value}" for name, value in REAL_PATHS.items())}
 ReadWritePaths={EMULATOR}
 StandardOutput=append:/rig/logs/unit.log
@@ -165,6 +164,7 @@ END
         return all(alone.get(pod) and metrics.sum("amdgpu_workload_sq_waves_total", pod=pod) for pod in ["trainer", "server"])
 
     wait_for("both pods' waves", attributes, interval=3)
+    assert set(cluster.guest.run("ss -Hltn sport = 9420 | awk '{ print $4 }'").split()) == {"127.0.0.1:9420", "[::1]:9420"}
     cluster.guest.run("systemctl reload wavemeter && systemctl stop wavemeter && ! systemctl is-failed wavemeter")
 
 

@@ -25,8 +25,8 @@ def test_a_rocr_from_the_node_is_used_in_place_of_the_images(demo_image):
         assert_serves_counters([*inside, "wavemeter-emu", "--", "wavemeter", *SERVE], {"gfx1201"})
 
 
-def test_the_default_target_has_no_emulator_and_no_compiler(demo_image):
-    with images.container(images.build("exporter")) as inside:
+def test_the_default_target_has_no_emulator_and_no_compiler(exporter_image):
+    with images.container(exporter_image) as inside:
         program, *licences = run(*inside, "bash", "-c", CONTENTS).split()
         assert program == "/usr/bin/wavemeter"
         assert any(name.startswith("rocr-runtime") for name in licences) and not any("/" in name for name in licences)

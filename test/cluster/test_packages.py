@@ -49,6 +49,8 @@ def test_installed_from_the_debs_on_a_bare_debian_it_serves_counters(installed):
 
         with_defaults = 'set -a && . /etc/default/wavemeter && exec wavemeter-emu --gpus mi210 -- wavemeter "$@"'
         assert_serves_counters([*inside, "sh", "-c", with_defaults, "sh", *SERVE], {"gfx90a"})
+        assert re.search(r'listen_address: \["?localhost:9420"?\]', run(
+            *inside, "sh", "-c", 'set -a && . /etc/default/wavemeter && wavemeter check-config "$WAVEMETER_CONFIG_FILE"'))
 
         run(*inside, "sh", "-c", "echo 'log: {level: debug}' >>/etc/wavemeter/config.yaml")
         run(*inside, "sh", "-c", "dpkg --install build/packages/*.deb && grep debug /etc/wavemeter/config.yaml")

@@ -38,6 +38,10 @@ labels:
 {{- end -}}
 {{- end -}}
 
+{{- define "wavemeter.admittedNamespaces" -}}
+{{- prepend (.Values.networkPolicy.namespaces | default list) .Release.Namespace | uniq | toJson -}}
+{{- end -}}
+
 {{/* The kubelet has no client certificate, so where one is required it can only see that the port is open. */}}
 {{- define "wavemeter.probe" -}}
 {{- $tls := (index . 0).Values.tls -}}

@@ -12,8 +12,15 @@ spec:
     - ports:
         - port: {{ .Values.port }}
           protocol: TCP
-      {{- with .Values.networkPolicy.from }}
+      # Never empty, which would admit everyone.
       from:
+        {{- with .Values.networkPolicy.from }}
         {{- toYaml . | nindent 8 }}
-      {{- end }}
+        {{- else }}
+        - namespaceSelector:
+            matchExpressions:
+              - key: kubernetes.io/metadata.name
+                operator: In
+                values: {{ include "wavemeter.admittedNamespaces" . }}
+        {{- end }}
 {{- end }}
