@@ -15,6 +15,7 @@ die() {
 # Debian's Python, which sees the modules that apt installs.
 PYTHON=/usr/bin/python3
 PINNED_ROCR=$WAVEMETER_CACHE/rocr-6.3.3
+has_pinned_rocr() { [[ -e $PINNED_ROCR/lib/libhsa-runtime64.so.1 ]]; }
 # Lets a copy of the checkout, such as the image's, reuse what has been compiled.
 export CCACHE_BASEDIR=$WAVEMETER_ROOT PYTHON PINNED_ROCR
 # ccache compares the locale too.

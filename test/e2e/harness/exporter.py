@@ -20,7 +20,7 @@ class Exporter:
     config     a dict, text or bytes for --config.file
     flags      more arguments for serve
     env        more variables; None removes one
-    rocr       a prefix or "system"; by default the pinned ROCr
+    rocr       "system" (5.2.3), "pinned" (6.3.3) or "unstable" (6.4.3); by default one that sees the boards
     wrapper    words to put in front of `wavemeter`, for a command that executes it
     ready      whether to wait for /readyz
     client     `auth` and `tls` for every request; see fetch()

@@ -15,9 +15,19 @@ CACHE = Path(
     os.environ.get("WAVEMETER_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "wavemeter"
 )
 PINNED_ROCR = CACHE / "rocr-6.3.3"
+UNSTABLE_ROCR = CACHE / "rocr-unstable"  # Debian unstable's 6.4.3
+ROCRS = {"system": "system", "pinned": PINNED_ROCR, "unstable": UNSTABLE_ROCR}
 
-# Debian's ROCr 5.2.3 does not see these.
-NEWER_BOARDS = ("rx90", "mi300x")
+
+def rocr_for(gpus, name=None):
+    """What --rocr takes for a name in ROCRS; by default, for the ROCr that suits the boards. Skips without it."""
+    if name is None and "mi355x" in gpus:
+        name = "unstable"
+    elif name is None:
+        name = "pinned" if PINNED_ROCR.exists() or "rx90" in gpus or "mi300x" in gpus else "system"
+    if name != "system" and not ROCRS[name].exists():
+        pytest.skip(f"{gpus} needs the ROCr of {ROCRS[name]}")
+    return ROCRS[name]
 
 
 def program(name):
@@ -86,10 +96,7 @@ class Workspace:
 
     def emulator(self, gpus, scenario=None, rocr=None):
         """The words that start an emulated node, up to and including "--"."""
-        if rocr is None and not PINNED_ROCR.exists() and any(board in gpus for board in NEWER_BOARDS):
-            pytest.skip(f"{gpus} needs the ROCr of {PINNED_ROCR}")
-        rocr = rocr or (PINNED_ROCR if PINNED_ROCR.exists() else "system")
-        words = [program("wavemeter-emu"), "--gpus", gpus, "--state-dir", self.node, "--rocr", rocr]
+        words = [program("wavemeter-emu"), "--gpus", gpus, "--state-dir", self.node, "--rocr", rocr_for(gpus, rocr)]
         if scenario is not None:
             words += ["--scenario", self.write("scenario.yaml", scenario)]
         return [*map(str, words), "--"]
