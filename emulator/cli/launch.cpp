@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
@@ -82,7 +83,7 @@ class Image {
 
 }  // namespace
 
-std::string choose_rocr(const std::string& option) {
+std::string choose_rocr(const std::string& option, const std::vector<Slotted>& boards) {
   const std::string asked_for = option.empty() ? variable(kRocrVariable) : option;
   if (asked_for == "system") return "";
   if (!asked_for.empty()) {
@@ -94,7 +95,8 @@ std::string choose_rocr(const std::string& option) {
   }
   const std::string cache =
       variable("WAVEMETER_CACHE", variable("XDG_CACHE_HOME", variable("HOME") + "/.cache") + "/wavemeter");
-  for (const std::string& prefix : {cache + "/rocr-6.3.3", std::string("/opt/rocm")}) {
+  const bool gfx950 = std::ranges::any_of(boards, [](const Slotted& slot) { return slot.board->target == kGfx950; });
+  for (const std::string& prefix : {cache + (gfx950 ? "/rocr-unstable" : "/rocr-6.3.3"), std::string("/opt/rocm")}) {
     if (has_rocr(prefix)) return fs::absolute(prefix);
   }
   return "";

@@ -4,13 +4,15 @@
 #include <string>
 #include <vector>
 
+#include "emulator/node/hardware.h"
+
 // Running programs on a node.
 namespace emu {
 
 using Variables = std::map<std::string, std::string>;
 
-// The prefix that --rocr means, or the first that is installed. Empty for the system's ROCr.
-std::string choose_rocr(const std::string& option);
+// The prefix that --rocr means, or the first that is installed and may know those boards. Empty for the system's ROCr.
+std::string choose_rocr(const std::string& option, const std::vector<Slotted>& boards);
 
 // What a program on that node needs, given this process's own variables.
 Variables node_variables(const std::string& state_dir, const std::string& rocr);

@@ -35,7 +35,7 @@ int run_node(Arguments& arguments) {
   const std::string scenario_path = arguments.take("scenario");
   const std::string truth_path = arguments.take("truth");
   const std::string state_path = arguments.take("state-dir");
-  const std::string rocr = choose_rocr(arguments.take("rocr"));
+  const std::string rocr = choose_rocr(arguments.take("rocr"), slots);
   arguments.refuse_other_options();
   Scenario scenario = scenario_path.empty() ? Scenario() : load_scenario(scenario_path);
 

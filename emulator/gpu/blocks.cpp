@@ -74,7 +74,7 @@ Place extent_of(BlockKind kind, const Board& board) {
 uint32_t id_bits(BlockKind kind, const Board& board) {
   if (kind == kGrbm) return 6;
   if (kind == kSq || kind == kSqg) return 9;
-  if (board.target == kGfx942 && (kind == kTa || kind == kTcp)) return 7;
+  if (board.mi300_or_later() && (kind == kTa || kind == kTcp)) return 7;
   return kind == kTa && !board.gfx12() ? 8 : 10;
 }
 

@@ -11,6 +11,7 @@ constexpr FusedUnit kMi50Fused[] = {{0, 0, 15}, {1, 0, 3}, {2, 0, 8}, {3, 0, 0}}
 constexpr FusedUnit kEightEngineFused[] = {{0, 0, 13}, {1, 0, 2}, {2, 0, 7},  {3, 0, 0},
                                            {4, 0, 11}, {5, 0, 5}, {6, 0, 13}, {7, 0, 9}};
 constexpr FusedUnit kMi300Fused[] = {{1, 0, 4}, {3, 0, 9}};
+constexpr FusedUnit kMi355Fused[] = {{0, 0, 8}, {1, 0, 2}, {2, 0, 0}, {3, 0, 5}};
 
 using enum MetricsRevision;
 
@@ -25,13 +26,14 @@ constexpr Board kBoards[] = {
   {"mi100",    "AMD Instinct MI100",    kGfx908,  90008,  0x738C, 0x01, 1,  8, 1, 16, kEightEngineFused, 32, 1502, 1200, 4096, 32752,  13, 35,  300, k1_3},
   {"mi210",    "AMD Instinct MI210",    kGfx90a,  90010,  0x740F, 0x02, 1,  8, 1, 14, kEightEngineFused, 32, 1700, 1600, 4096, 65520,  13, 42,  300, k1_3},
   {"mi300x",   "AMD Instinct MI300X",   kGfx942,  90402,  0x74A1, 0x00, 8,  4, 1, 10, kMi300Fused,       16, 2100, 1300, 8192, 196592, 13, 130, 750, k1_5},
+  {"mi355x",   "AMD Instinct MI355X",   kGfx950,  90500,  0x75A3, 0x00, 8,  4, 1, 9,  kMi355Fused,       16, 2400, 2000, 8192, 294896, 13, 240, 1400, k1_7},
 };
 // clang-format on
 
 }  // namespace
 
 std::string_view target_name(Target target) {
-  constexpr std::array kNames = {"gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx1200", "gfx1201"};
+  constexpr std::array kNames = {"gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1200", "gfx1201"};
   return kNames[target];
 }
 

@@ -6,7 +6,7 @@
 
 namespace emu {
 
-enum Target { kGfx900, kGfx906, kGfx908, kGfx90a, kGfx942, kGfx1200, kGfx1201 };
+enum Target { kGfx900, kGfx906, kGfx908, kGfx90a, kGfx942, kGfx950, kGfx1200, kGfx1201 };
 
 std::string_view target_name(Target target);
 
@@ -41,6 +41,7 @@ struct Board {
   MetricsRevision metrics;
 
   bool gfx12() const { return target >= kGfx1200; }
+  bool mi300_or_later() const { return target == kGfx942 || target == kGfx950; }
   bool radeon() const { return gfx12() || target == kGfx900; }
   uint32_t wave_size() const { return gfx12() ? 32 : 64; }
   uint32_t queue_slots() const { return gfx12() ? 4 : 24; }

@@ -123,10 +123,11 @@ void put_partition(Table& table, const Device* device) {
 }
 
 std::string revision_1_7(const Card& card, const Readings& r) {
-  constexpr u64 kMemoryGigabytesPerSecond = 5325;
+  // HBM3 moves four bits on each pin in a cycle.
+  const u64 gigabytes_per_second = rounded(card.board.memory_mhz * 1e-3 * card.board.memory_bits * 4 / 8);
   Table table(7);
   put_mi300_conditions(table, r);
-  table.put<u64>({kMemoryGigabytesPerSecond, energy_of(card.board, r), static_cast<u64>(now())});
+  table.put<u64>({gigabytes_per_second, energy_of(card.board, r), static_cast<u64>(now())});
   // The firmware's cycles, those throttled for each of five causes, and locked clocks.
   table.put<u32>({static_cast<u64>((now() - card.born) / kMillisecond), 0, 0, 0, 0, 0, 0});
   put_mi300_links(table, card.board);
@@ -145,7 +146,7 @@ Readings take_readings(Card& card) {
   const Card::Load second = card.mean_over(kSecond);
   const double heat = std::clamp(second.watts / board.cap_watts, 0.0, 1.0);
   const double noise = card.power_noise * std::normal_distribution()(card.random);
-  const double watts = board.target == kGfx942 ? card.mean_over(kMillisecond).watts : second.watts;
+  const double watts = board.mi300_or_later() ? card.mean_over(kMillisecond).watts : second.watts;
   return {.watts = std::max(watts + noise, 1.0),
           .joules = card.joules() - card.joules_at_reset,
           .busy_percent = rounded(100 * second.busy),

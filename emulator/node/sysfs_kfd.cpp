@@ -79,7 +79,7 @@ std::string gpu_properties(const Node& node, const Device& device, size_t number
                   {"cpu_core_id_base", 0},
                   {"simd_id_base", 0x80001000 + number * 0x200},
                   {"max_waves_per_simd", rdna ? 16 : (board.target >= kGfx90a ? 8 : 10)},
-                  {"lds_size_in_kb", 64},
+                  {"lds_size_in_kb", board.target == kGfx950 ? 160 : 64},
                   {"gds_size_in_kb", 0},
                   {"num_gws", 64},
                   {"wave_front_size", board.wave_size()},

@@ -57,7 +57,7 @@ class SensorFiles {
 };
 
 void write_hwmon(const SensorFiles& hwmon, const Board& board) {
-  const bool mi300 = board.target == kGfx942;
+  const bool mi300 = board.mi300_or_later();
   hwmon.fixed("name", "amdgpu");
   hwmon.fixed("power1_label", "PPT");
   // The firmware reports whole watts.

@@ -149,14 +149,12 @@ def test_every_panel_has_data_and_every_rule_evaluates():
 
 @pytest.mark.slow
 def test_the_presets_feed_every_counter_rule(serve, prometheus):
-    presets = "default,occupancy,compute,matrix,flops,cache,memory"
+    presets = "default,occupancy,compute,matrix,flops,cache,memory,tcc_ea0_rdreq_64b"
     busy = {"tenants": [{"pod": "a/b", "gpu": "all"}]}
     flags = [f"--counters.events={presets}", "--counters.dimensions=xcc,se", "--workloads.dimensions=xcc"]
-    node = serve("rx9060xt,mi50,mi210,mi300x", busy, flags=flags)
+    node = serve("rx9060xt,mi50,mi210,mi300x,mi355x", busy, flags=flags)
     server = prometheus(node, interval="2s", rule_files=[RULE_FILES[1]])
-    # No emulated board is a gfx950, which alone has these.
-    of_gfx950 = "tcc_ea0_rdreq_(64|128)b|mem_read_by_size"
-    records = [rule["record"] for rule in rules_of(RULE_FILES[1]) if not re.search(of_gfx950, rule["record"])]
+    records = [rule["record"] for rule in rules_of(RULE_FILES[1])]
     assert wait_for_all(records, server.query) == []
 
 
