@@ -13,7 +13,8 @@ constexpr std::array kPresets = {
     Preset{"default", "busy time, waves, instructions, ALU use and L2 hit rate, in one pass",
            "grbm_count grbm_busy sq_waves sq_busy_cycles sq_instructions sq_insts_valu sq_wave_cycles "
            "sq_active_inst_valu sq_busy_cu_cycles sq_valu_mfma_busy_cycles gl2c_hit gl2c_miss "
-           "tcc_ea_rdreq|tcc_ea0_rdreq tcc_ea_rdreq_32b|tcc_bubble cpc_busy cpc_stall ta_busy ta_total_wavefronts",
+           "tcc_ea_rdreq|tcc_ea0_rdreq tcc_ea_rdreq_32b|tcc_ea0_rdreq_128b|tcc_bubble cpc_busy cpc_stall ta_busy "
+           "ta_total_wavefronts",
            "grbm_count grbm_busy sq_waves sq_busy_cycles sq_instructions sq_insts_valu sq_inst_cycles_valu gl2c_hit "
            "gl2c_miss gl2c_ea_rdreq gl2c_ea_wrreq cpc_busy cpc_stall ta_busy ta_total_wavefronts"},
     Preset{"minimal", "busy time, waves and the balance among SEs, with the fewest series",
@@ -41,9 +42,9 @@ constexpr std::array kPresets = {
            "grbm_count grbm_busy sq_waves gl2c_hit gl2c_miss ta_busy",
            "grbm_count grbm_busy sq_waves gl2c_hit gl2c_miss ta_busy tcp_req tcp_req_miss"},
     Preset{"memory", "bytes read from and, on GFX9, written to memory",
-           "grbm_count grbm_busy sq_waves tcc_ea_rdreq|tcc_ea0_rdreq tcc_ea_rdreq_32b|tcc_bubble tcc_ea0_rdreq_32b "
-           "tcc_ea1_rdreq tcc_ea1_rdreq_32b tcc_ea_wrreq|tcc_ea0_wrreq tcc_ea_wrreq_64b|tcc_ea0_wrreq_64b "
-           "tcc_ea1_wrreq tcc_ea1_wrreq_64b",
+           "grbm_count grbm_busy sq_waves tcc_ea_rdreq|tcc_ea0_rdreq tcc_ea_rdreq_32b|tcc_ea0_rdreq_128b|tcc_bubble "
+           "tcc_ea0_rdreq_32b tcc_ea1_rdreq tcc_ea1_rdreq_32b tcc_ea_wrreq|tcc_ea0_wrreq "
+           "tcc_ea_wrreq_64b|tcc_ea0_wrreq_64b tcc_ea1_wrreq tcc_ea1_wrreq_64b",
            "grbm_count grbm_busy sq_waves gl2c_ea_rdreq_32b gl2c_ea_rdreq_64b gl2c_ea_rdreq_128b gl2c_ea_rdreq_256b"},
 };
 

@@ -76,13 +76,20 @@ export const formulas: Formula[] = [
     byTarget: {
       "gfx900|gfx908|gfx90a": readBytes("ea"),
       gfx906: `${readBytes("ea")} + ${readBytes("ea1")}`,
-      // tcc_bubble counts the reads of 128 bytes.
-      [MI300]: `${readBytes("ea0")} + 64 * $tcc_bubble`,
+      // gfx942 counts its reads of 128 bytes as tcc_bubble.
+      gfx942: `${readBytes("ea0")} + 64 * $tcc_bubble`,
+      gfx950: `${readBytes("ea0")} + 64 * $tcc_ea0_rdreq_128b`,
       [GFX12]: [32, 64, 128, 256].map((size) => `${size} * $gl2c_ea_rdreq_${size}b`).join(" + "),
     },
   },
   // The default events have no room for reads of 32 bytes, which this takes for 64.
-  { name: "mem_read_at_most", byTarget: { [MI300]: "64 * $tcc_ea0_rdreq + 64 * $tcc_bubble" } },
+  {
+    name: "mem_read_at_most",
+    byTarget: {
+      gfx942: "64 * $tcc_ea0_rdreq + 64 * $tcc_bubble",
+      gfx950: "64 * $tcc_ea0_rdreq + 64 * $tcc_ea0_rdreq_128b",
+    },
+  },
   {
     name: "mem_read_by_size",
     byTarget: { gfx950: [32, 64, 128].map((size) => `${size} * $tcc_ea0_rdreq_${size}b`).join(" + ") },

@@ -142,7 +142,7 @@ def amd_stream(path, results):
 
 def test_the_referee_accepts_amds_own_streams(boot):
     boards = {"gfx900": "vega64", "gfx906": "mi50", "gfx908": "mi100", "gfx90a": "mi210", "gfx1200": "rx9060xt",
-              "gfx1201": "rx9070xt", "gfx942": "mi300x", "gfx942cpx": "mi300x-cpx", "gfx950": "mi355x"}
+              "gfx1201": "rx9070xt", "gfx942": "mi300x", "gfx950": "mi355x", "gfx942cpx": "mi300x-cpx"}
     golden = shared("pm4/golden")
     node = boot(",".join(boards.values()))
     node.start()

@@ -70,11 +70,13 @@ def test_the_rules_give_amds_formulas_when_each_event_is_counted_for_a_different
     generator = random.Random(1)
     series, expected = {}, {}
     for number, row in enumerate(rows):
+        if row["target"] == "gfx950":  # AMD has corrected this since the table was made (ROCm/rocm-systems PR 2501)
+            row["formula"] = row["formula"].replace("TCC_BUBBLE", "TCC_EA0_RDREQ_128B")
         series |= device(number, row["target"])
         rates = {}
         for event in dict.fromkeys(re.findall(r"\(([A-Z][A-Z0-9_]+)\)", row["formula"])):
             # A part, such as the misses among the requests, must stay below its whole.
-            most = 200 if re.search("_MISS|_32B|_64B|BUBBLE", event) else 2000
+            most = 200 if re.search("_MISS|_32B|_64B|_128B|BUBBLE", event) else 2000
             rates[event] = [generator.randrange(most // 2, most) for _ in range(UNITS)]
             name = CANONICAL_NAMES.get(event, event.lower())
             series |= counted(number, name, rates[event], generator.randrange(5, 61))

@@ -318,14 +318,20 @@ groups:
             and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx906"}
           or
           clamp_min(64 * gpu:amdgpu_tcc_ea0_rdreq_events:rate5m - 32 * gpu:amdgpu_tcc_ea0_rdreq_32b_events:rate5m + 64 * gpu:amdgpu_tcc_bubble_events:rate5m, 0) < Inf
-            and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx942|gfx950"}
+            and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx942"}
+          or
+          clamp_min(64 * gpu:amdgpu_tcc_ea0_rdreq_events:rate5m - 32 * gpu:amdgpu_tcc_ea0_rdreq_32b_events:rate5m + 64 * gpu:amdgpu_tcc_ea0_rdreq_128b_events:rate5m, 0) < Inf
+            and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx950"}
           or
           clamp_min(32 * gpu:amdgpu_gl2c_ea_rdreq_32b_events:rate5m + 64 * gpu:amdgpu_gl2c_ea_rdreq_64b_events:rate5m + 128 * gpu:amdgpu_gl2c_ea_rdreq_128b_events:rate5m + 256 * gpu:amdgpu_gl2c_ea_rdreq_256b_events:rate5m, 0) < Inf
             and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx12.*"}
       - record: gpu:amdgpu_mem_read_at_most:rate5m
         expr: |-
           clamp_min(64 * gpu:amdgpu_tcc_ea0_rdreq_events:rate5m + 64 * gpu:amdgpu_tcc_bubble_events:rate5m, 0) < Inf
-            and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx942|gfx950"}
+            and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx942"}
+          or
+          clamp_min(64 * gpu:amdgpu_tcc_ea0_rdreq_events:rate5m + 64 * gpu:amdgpu_tcc_ea0_rdreq_128b_events:rate5m, 0) < Inf
+            and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx950"}
       - record: gpu:amdgpu_mem_read_by_size:rate5m
         expr: |-
           clamp_min(32 * gpu:amdgpu_tcc_ea0_rdreq_32b_events:rate5m + 64 * gpu:amdgpu_tcc_ea0_rdreq_64b_events:rate5m + 128 * gpu:amdgpu_tcc_ea0_rdreq_128b_events:rate5m, 0) < Inf
