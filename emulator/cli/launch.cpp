@@ -1,6 +1,7 @@
 #include "emulator/cli/launch.h"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -34,6 +35,19 @@ std::string listed_first(const std::string& item, const char* name) {
 bool has_rocr(const std::string& prefix) {
   std::error_code unreadable;
   return fs::exists(prefix + "/lib/libhsa-runtime64.so.1", unreadable);
+}
+
+// ROCm's newer packages put each release into a folder of its own, core-X.Y. Empty if there is no ROCr.
+std::string rocr_prefix_in(const std::string& tree) {
+  if (has_rocr(tree)) return fs::absolute(tree);
+  std::string newest;
+  std::error_code unreadable;
+  for (const auto& entry : fs::directory_iterator(tree, unreadable)) {
+    const std::string path = fs::absolute(entry.path());
+    const bool release = fnmatch("core-[0-9]*.[0-9]*", entry.path().filename().c_str(), 0) == 0;
+    if (release && has_rocr(path) && strverscmp(path.c_str(), newest.c_str()) > 0) newest = path;
+  }
+  return newest;
 }
 
 const fs::path& own_program() {
@@ -87,8 +101,9 @@ std::string choose_rocr(const std::string& option, const std::vector<Slotted>& b
   const std::string asked_for = option.empty() ? variable(kRocrVariable) : option;
   if (asked_for == "system") return "";
   if (!asked_for.empty()) {
+    if (std::string prefix = rocr_prefix_in(asked_for); !prefix.empty()) return prefix;
     // The variable may name a missing ROCr on purpose, to see what COMMAND makes of it.
-    if (!option.empty() && !has_rocr(option)) {
+    if (!option.empty()) {
       throw std::runtime_error(fmt::format("--rocr: there is no {}/lib/libhsa-runtime64.so.1", option));
     }
     return fs::absolute(asked_for);
@@ -96,8 +111,8 @@ std::string choose_rocr(const std::string& option, const std::vector<Slotted>& b
   const std::string cache =
       variable("WAVEMETER_CACHE", variable("XDG_CACHE_HOME", variable("HOME") + "/.cache") + "/wavemeter");
   const bool gfx950 = std::ranges::any_of(boards, [](const Slotted& slot) { return slot.board->target == kGfx950; });
-  for (const std::string& prefix : {cache + (gfx950 ? "/rocr-unstable" : "/rocr-6.3.3"), std::string("/opt/rocm")}) {
-    if (has_rocr(prefix)) return fs::absolute(prefix);
+  for (const std::string& tree : {cache + (gfx950 ? "/rocr-unstable" : "/rocr-6.3.3"), std::string("/opt/rocm")}) {
+    if (std::string prefix = rocr_prefix_in(tree); !prefix.empty()) return prefix;
   }
   return "";
 }

@@ -8,6 +8,7 @@ namespace {
 // Newer than Debian 12's header.
 constexpr uint32_t kRuntimeEnable = 0x25;
 
+constexpr uint32_t kLinux61Minor = 11;
 constexpr uint64_t kApertureBytes = uint64_t{4} << 30;
 
 int get_apertures(Call& call, kfd_ioctl_get_process_apertures_new_args& args) {
@@ -39,6 +40,7 @@ int acquire_vm(Call& call, const kfd_ioctl_acquire_vm_args& args) {
 
 int get_version(const Call& call, kfd_ioctl_get_version_args& args) {
   args = {1, call.node.scenario.profiler_ioctl == ProfilerAbi::kMainline ? 23U : 17U};
+  if (!call.node.scenario.event_ages) args.minor_version = kLinux61Minor;
   return 0;
 }
 

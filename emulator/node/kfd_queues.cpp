@@ -34,9 +34,11 @@ int create(Node& node, Process& process, kfd_ioctl_create_queue_args& args) {
   if (!std::has_single_bit(args.ring_size) || args.ring_size < KFD_MIN_QUEUE_RING_SIZE) return EINVAL;
   if (process.memory.at(args.ring_base_address) == nullptr || args.queue_priority > KFD_MAX_QUEUE_PRIORITY)
     return EINVAL;
-  uint32_t id = 0;
+  // ROCr's own queue comes first, and stays in the primary context.
+  const uint32_t first_id = process.has_further_context() && !process.queues.empty() ? wire::kFurtherContext : 0;
+  uint32_t id = first_id;
   while (process.queues.contains(id)) ++id;
-  if (id == kMostQueues) return ENOMEM;
+  if (process.queues.size() == kMostQueues) return ENOMEM;
 
   Queue& queue = process.queues[id];
   queue = {.device = device, .work = work_for(node, process, *device), .serial = process.queue_priorities.size()};
@@ -51,7 +53,9 @@ int create(Node& node, Process& process, kfd_ioctl_create_queue_args& args) {
   publish_queue(node, process, id, args.ring_size);
 
   args.queue_id = id;
-  args.doorbell_offset = wire::kDoorbellKind | uint64_t{args.gpu_id} << wire::kDoorbellGpuShift | id * sizeof(uint64_t);
+  const uint32_t bell = first_id == 0 ? id : kMostQueues - 1 - (id - first_id);
+  args.doorbell_offset =
+      wire::kDoorbellKind | uint64_t{args.gpu_id} << wire::kDoorbellGpuShift | bell * sizeof(uint64_t);
   return 0;
 }
 

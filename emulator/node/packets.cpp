@@ -69,6 +69,9 @@ wire::Span launch(const Node& node, Process& process, const Queue& queue, const 
   const uint64_t waves = kernel.work_groups * ((kernel.group_size + wave_size - 1) / wave_size);
   const uint64_t timed_waves = std::min<uint64_t>(waves, kLongestKernel / node.scenario.wave_time);
   process.waves += waves;
+  Launches& launches = process.kernels[{kernel.name.begin(), std::ranges::find(kernel.name, '\0')}];
+  ++launches.dispatches;
+  launches.waves += waves;
   return device.engine.submit(
       queue.work, std::max(kShortestKernel, static_cast<Nanos>(timed_waves) * node.scenario.wave_time), waves);
 }

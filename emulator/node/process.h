@@ -8,11 +8,10 @@
 
 #include "emulator/gpu/address_space.h"
 #include "emulator/node/hardware.h"
+#include "emulator/node/tenant.h"
 #include "emulator/wire/connection.h"
 
 namespace emu {
-
-struct Tenant;
 
 // Where memory lies. SVM ranges are no allocations, and are known only as context-save areas.
 enum MemoryKind { kVram, kGtt, kUserptr, kSvm, kMemoryKinds };
@@ -43,8 +42,15 @@ struct Binding {
   uint32_t queues = 0;
 };
 
+struct Launches {
+  uint64_t dispatches = 0;
+  uint64_t waves = 0;
+};
+
 // A program that the preload library is in.
 struct Process {
+  bool has_further_context() const { return tenant != nullptr && tenant->spec.further_context; }
+
   uint64_t id = 0;
   int32_t pid = 0;
   std::string comm;
@@ -66,6 +72,7 @@ struct Process {
   Gauge scratch;
   uint64_t dispatches = 0;
   uint64_t waves = 0;
+  std::map<std::string, Launches> kernels;  // by name
 };
 
 }  // namespace emu

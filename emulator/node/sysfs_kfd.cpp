@@ -128,6 +128,18 @@ void write_gpu(Node& node, const std::string& folder, const Device& device, size
 
 std::string folder_of(const Process& process) { return fmt::format("{}/proc/{}", kKfd, process.pid); }
 
+constexpr const char* kFurtherFolder = "/context_0";
+
+// Of the context that has the process's work and VRAM.
+std::string working_folder_of(const Process& process) {
+  return folder_of(process) + (process.has_further_context() ? kFurtherFolder : "");
+}
+
+std::string folder_of_queue(const Process& process, uint32_t id) {
+  return fmt::format("{}{}/queues/{}", folder_of(process), (id & wire::kFurtherContext) != 0 ? kFurtherFolder : "",
+                     id & ~wire::kFurtherContext);
+}
+
 // Work that overlaps divides the CUs evenly.
 uint32_t occupied_units(const Process& process, Device& device) {
   device.engine.advance(now());
@@ -138,16 +150,16 @@ uint32_t occupied_units(const Process& process, Device& device) {
 }
 
 void write_process_on(FileTree& files, const std::string& folder, const std::shared_ptr<Process>& process,
-                      const std::shared_ptr<Device>& device) {
+                      const std::shared_ptr<Device>& device, bool working) {
   const uint32_t id = device->gpu_id;
   const auto bound = process->bindings.find(id);
   files.write(fmt::format("{}/vram_{}", folder, id),
-              fmt::format("{}\n", bound == process->bindings.end() ? 0 : bound->second.vram));
+              fmt::format("{}\n", !working || bound == process->bindings.end() ? 0 : bound->second.vram));
   files.write(fmt::format("{}/sdma_{}", folder, id), "0\n");
   files.write(fmt::format("{}/stats_{}/evicted_ms", folder, id), "0\n");
   if (device->board().gfx12()) return;
-  files.write_live(fmt::format("{}/stats_{}/cu_occupancy", folder, id), "0\n", [process, device](const Process&) {
-    return wire::Message{.body = fmt::format("{}\n", occupied_units(*process, *device))};
+  files.write_live(fmt::format("{}/stats_{}/cu_occupancy", folder, id), "0\n", [=](const Process&) {
+    return wire::Message{.body = fmt::format("{}\n", working ? occupied_units(*process, *device) : 0)};
   });
 }
 
@@ -186,22 +198,28 @@ void publish_topology(Node& node) {
 }
 
 void publish_kfd_process(Node& node, const std::shared_ptr<Process>& process) {
-  node.files.publish(folder_of(*process), [&](const std::string& folder) {
+  const auto write_context = [&](const std::string& folder, bool working) {
     node.files.make_folder(folder + "/queues");
     node.files.write(folder + "/pasid", fmt::format("{}\n", 0x8000 + process->id % 0x8000));
-    for (const auto& device : visible_devices(node, *process)) write_process_on(node.files, folder, process, device);
+    for (const auto& device : visible_devices(node, *process)) {
+      write_process_on(node.files, folder, process, device, working);
+    }
+  };
+  node.files.publish(folder_of(*process), [&](const std::string& folder) {
+    write_context(folder, !process->has_further_context());
+    if (process->has_further_context()) write_context(folder + kFurtherFolder, true);
   });
 }
 
 void withdraw_kfd_process(Node& node, const Process& process) { node.files.remove(folder_of(process)); }
 
 void publish_vram_use(Node& node, const Process& process, const Binding& binding) {
-  node.files.update(fmt::format("{}/vram_{}", folder_of(process), binding.device->gpu_id),
+  node.files.update(fmt::format("{}/vram_{}", working_folder_of(process), binding.device->gpu_id),
                     fmt::format("{}\n", binding.vram));
 }
 
 void publish_queue(Node& node, const Process& process, uint32_t queue_id, uint32_t ring_bytes) {
-  node.files.publish(fmt::format("{}/queues/{}", folder_of(process), queue_id), [&](const std::string& folder) {
+  node.files.publish(folder_of_queue(process, queue_id), [&](const std::string& folder) {
     // The driver ends these three without a newline.
     node.files.write(folder + "/gpuid", std::to_string(process.queues.at(queue_id).device->gpu_id));
     node.files.write(folder + "/size", std::to_string(ring_bytes));
@@ -210,7 +228,7 @@ void publish_queue(Node& node, const Process& process, uint32_t queue_id, uint32
 }
 
 void withdraw_queue(Node& node, const Process& process, uint32_t queue_id) {
-  node.files.remove(fmt::format("{}/queues/{}", folder_of(process), queue_id));
+  node.files.remove(folder_of_queue(process, queue_id));
 }
 
 }  // namespace emu

@@ -133,6 +133,9 @@ size_t gpu_descriptors(const Process& process) {
 Json process_truth(const Process& process) {
   const auto bytes = [&](const Gauge& gauge) { return process.alive ? gauge.value : gauge.peak; };
   const auto& saved = process.context_save;
+  Json kernels = Json::object();
+  for (const auto& [name, ran] : process.kernels)
+    kernels[name] = {{"dispatches", ran.dispatches}, {"waves", ran.waves}};
   return {{"pid", process.pid},
           {"comm", process.comm},
           {"tenant", process.tenant != nullptr ? Json(process.tenant->spec.name) : Json()},
@@ -151,7 +154,8 @@ Json process_truth(const Process& process) {
           {"gtt_bytes", bytes(process.allocated[kGtt])},
           {"userptr_bytes", bytes(process.allocated[kUserptr])},
           {"dispatches", process.dispatches},
-          {"waves", process.waves}};
+          {"waves", process.waves},
+          {"kernels", std::move(kernels)}};
 }
 
 }  // namespace

@@ -13,12 +13,17 @@ namespace emu::preload {
 namespace {
 
 constexpr uint32_t kPm4Format = 1;
+constexpr uint32_t kValueBarrierFormat = 2;
 constexpr uint32_t kIndirectBuffer = 0xC0023F00;
 constexpr uint32_t kBufferSizeMask = 0xFFFFF;
 constexpr uint32_t kBufferValid = 1U << 23;
 constexpr uint32_t kBufferCachePolicy = 3U << 28;
 constexpr uint32_t kDwordsLeftInPacket = 10;
 constexpr uint64_t kLargestGroup = 1024;
+
+enum Condition : uint32_t { kEqual, kUnequal, kLess, kAtLeast };
+
+int64_t value_of(uint64_t signal) { return load<int64_t>(signal + offsetof(amd_signal_t, value)); }
 
 bool is_signal_or_none(uint64_t handle) {
   amd_signal_kind64_t kind = AMD_SIGNAL_KIND_INVALID;
@@ -37,7 +42,7 @@ std::string_view Packet::defect() const {
   if (!is_signal_or_none(completion_signal())) return "its completion signal is no signal";
   switch (type()) {
     case kVendor:
-      return vendor_defect();
+      return vendor_format() == kValueBarrierFormat ? value_barrier_defect() : commands_defect();
     case kDispatch:
       return dispatch_defect();
     case kBarrierAnd:
@@ -48,8 +53,15 @@ std::string_view Packet::defect() const {
   }
 }
 
-std::string_view Packet::vendor_defect() const {
-  if (dwords_[0] >> 16 != kPm4Format) return "a vendor packet's format is not 1";
+bool Packet::holds_commands() const { return type() == kVendor && vendor_format() == kPm4Format; }
+
+std::string_view Packet::value_barrier_defect() const {
+  if (!is_signal_or_none(quad(2))) return "a barrier depends on what is no signal";
+  return dwords_[8] <= kAtLeast ? "" : "a barrier's condition is unknown";
+}
+
+std::string_view Packet::commands_defect() const {
+  if (!holds_commands()) return "a vendor packet's format is not 1 or 2";
   if (dwords_[1] != kIndirectBuffer) return "a vendor packet holds no INDIRECT_BUFFER";
   if (dwords_[2] % 4 != 0) return "the command buffer is not aligned";
   if ((dwords_[4] & ~(kBufferSizeMask | kBufferCachePolicy)) != kBufferValid || (dwords_[4] & kBufferSizeMask) == 0) {
@@ -83,10 +95,26 @@ wire::Kernel Packet::kernel() const {
   return kernel;
 }
 
+bool Packet::value_is_reached() const {
+  const uint64_t signal = quad(2);
+  if (signal == 0) return true;
+  const int64_t masked = value_of(signal) & static_cast<int64_t>(quad(6));
+  const auto wanted = static_cast<int64_t>(quad(4));
+  switch (dwords_[8]) {
+    case kEqual:
+      return masked == wanted;
+    case kUnequal:
+      return masked != wanted;
+    case kLess:
+      return masked < wanted;
+    default:
+      return masked >= wanted;
+  }
+}
+
 bool Packet::barrier_is_open() const {
-  const auto reached = [](uint64_t signal) {
-    return signal != 0 && load<int64_t>(signal + offsetof(amd_signal_t, value)) == 0;
-  };
+  if (type() == kVendor) return value_is_reached();
+  const auto reached = [](uint64_t signal) { return signal != 0 && value_of(signal) == 0; };
   if (type() == kBarrierOr) return std::ranges::any_of(dependencies(), reached);
   return std::ranges::all_of(dependencies(), [&](uint64_t signal) { return signal == 0 || reached(signal); });
 }

@@ -19,6 +19,8 @@ class Packet {
 
   uint32_t type() const { return dwords_[0] & 0xFF; }
   uint64_t completion_signal() const { return quad(14); }
+  uint32_t header() const { return dwords_[0] & 0xFFFF; }
+  bool holds_commands() const;
   // What is wrong with it, if anything.
   std::string_view defect() const;
 
@@ -31,7 +33,10 @@ class Packet {
   std::array<uint32_t, 3> group() const { return {dwords_[1] & 0xFFFF, dwords_[1] >> 16, dwords_[2] & 0xFFFF}; }
   std::array<uint32_t, 3> grid() const { return {dwords_[3], dwords_[4], dwords_[5]}; }
   std::array<uint64_t, 5> dependencies() const { return {quad(2), quad(4), quad(6), quad(8), quad(10)}; }
-  std::string_view vendor_defect() const;
+  uint32_t vendor_format() const { return dwords_[0] >> 16; }
+  bool value_is_reached() const;
+  std::string_view commands_defect() const;
+  std::string_view value_barrier_defect() const;
   std::string_view dispatch_defect() const;
 
   std::array<uint32_t, 16> dwords_{};

@@ -6,11 +6,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include "emulator/preload/command_processor.h"
 #include "emulator/preload/events.h"
 #include "emulator/preload/files.h"
 #include "emulator/preload/link.h"
 #include "emulator/preload/per_process.h"
+#include "emulator/preload/pinned_memory.h"
 #include "emulator/preload/visible_ioctl.h"
 
 namespace emu::preload {
@@ -47,6 +50,13 @@ int forward_to_kfd(uint32_t command, void* argument, Array in = {}, Array out = 
   return forward(wire::kKfdIoctl, {.command = command}, argument, in, out);
 }
 
+// A probe sees the id that the queue has in its own context.
+void show_to_probes(int fd, uint32_t command, void* argument, uint32_t& queue_id) {
+  const uint32_t known_to_rocr = std::exchange(queue_id, queue_id & ~wire::kFurtherContext);
+  repeat_for_probes(fd, command, argument);
+  queue_id = known_to_rocr;
+}
+
 int queue_ioctl(int fd, uint32_t command, void* argument) {
   CommandProcessor& processor = PerProcess<CommandProcessor>::get();
   const auto paused = processor.pause();
@@ -54,15 +64,24 @@ int queue_ioctl(int fd, uint32_t command, void* argument) {
   switch (_IOC_NR(command)) {
     case _IOC_NR(AMDKFD_IOC_CREATE_QUEUE):
       processor.add(*static_cast<kfd_ioctl_create_queue_args*>(argument));
+      show_to_probes(fd, command, argument, static_cast<kfd_ioctl_create_queue_args*>(argument)->queue_id);
       break;
     case _IOC_NR(AMDKFD_IOC_DESTROY_QUEUE):
       processor.remove(static_cast<kfd_ioctl_destroy_queue_args*>(argument)->queue_id);
+      show_to_probes(fd, command, argument, static_cast<kfd_ioctl_destroy_queue_args*>(argument)->queue_id);
       break;
     default:
       processor.update(*static_cast<kfd_ioctl_update_queue_args*>(argument));
-      return 0;
   }
-  repeat_for_probes(fd, command, argument);
+  return 0;
+}
+
+int allocate(uint32_t command, kfd_ioctl_alloc_memory_of_gpu_args& args) {
+  const uint64_t host_address = args.mmap_offset;
+  if (const int error = forward_to_kfd(command, &args)) return error;
+  if ((args.flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR) != 0 && host_address != args.va_addr) {
+    PerProcess<PinnedMemory>::get().add(args.handle, {args.va_addr, host_address, args.size});
+  }
   return 0;
 }
 
@@ -109,8 +128,11 @@ int kfd_ioctl(int fd, uint32_t command, void* argument) {
       const auto paused = processor.pause();
       return forward_to_kfd(command, argument, {args.device_ids_array_ptr, args.n_devices * sizeof(uint32_t)});
     }
+    case _IOC_NR(AMDKFD_IOC_ALLOC_MEMORY_OF_GPU):
+      return allocate(command, *static_cast<kfd_ioctl_alloc_memory_of_gpu_args*>(argument));
     case _IOC_NR(AMDKFD_IOC_FREE_MEMORY_OF_GPU): {
       const auto paused = processor.pause();
+      PerProcess<PinnedMemory>::get().remove(*static_cast<uint64_t*>(argument));
       return forward_to_kfd(command, argument);
     }
     default:

@@ -2,6 +2,7 @@
 
 #include "emulator/preload/events.h"
 #include "emulator/preload/gpu_memory.h"
+#include "emulator/preload/known_kernels.h"
 #include "emulator/preload/link.h"
 #include "emulator/preload/per_process.h"
 
@@ -45,6 +46,10 @@ Nanos Queue::retire() {
     const Launched& first = launched_.front();
     const Nanos time = now();
     if (time < first.span.begin) return first.span.begin;
+    if (time >= first.span.end && first.transfer && !carry_out(*first.transfer)) {
+      reject("a copy or fill reaches where there is no memory", wire::kMemoryFault, first.transfer->destination);
+      return kNever;
+    }
     if (release_at_launch_ || time >= first.span.end) release(first.index);
     if (time < first.span.end) return first.span.end;
     complete(first.signal, first.span);
@@ -58,10 +63,7 @@ bool Queue::fetch() {
   const Packet packet(slot(fetched_));
   if (packet.type() == kInvalid) return false;
   if (const std::string_view defect = packet.defect(); !defect.empty()) {
-    wire::Message rejection = wire::message(wire::kRejectPacket, id_);
-    rejection.body += defect;
-    call_node(rejection);
-    stop(wire::kQueueError, 0);
+    reject(defect, wire::kQueueError, 0);
     return false;
   }
   if (packet.type() == kDispatch) {
@@ -70,7 +72,7 @@ bool Queue::fetch() {
   }
   if (!launched_.empty()) return false;
   const Nanos begin = now();
-  if (!(packet.type() == kVendor ? run_commands(packet) : packet.barrier_is_open())) return false;
+  if (!(packet.holds_commands() ? run_commands(packet) : packet.barrier_is_open())) return false;
   launched_.push_back({fetched_++, packet.completion_signal(), {begin, now()}});
   return true;
 }
@@ -78,18 +80,28 @@ bool Queue::fetch() {
 // The node gets a whole run of them at once, so that no gap opens when this thread is late.
 void Queue::launch_dispatches() {
   std::vector<wire::Kernel> kernels;
-  std::vector<uint64_t> signals;
+  std::vector<Launched> run;
   for (uint64_t index = fetched_; index < std::min(rung_, released_ + slots_); ++index) {
     const Packet packet(slot(index));
     if (packet.type() != kDispatch || !packet.defect().empty()) break;
     wire::Kernel& kernel = kernels.emplace_back(packet.kernel());
-    if (states_durations_) kernel.duration = load<Nanos>(kernel.arguments);
-    signals.push_back(packet.completion_signal());
+    Launched& launched = run.emplace_back(Launched{index, packet.completion_signal()});
+    if (states_durations_) {
+      kernel.duration = load<Nanos>(kernel.arguments);
+    } else {
+      KnownKernel known = recognise(packet);
+      known.name.copy(kernel.name.data(), kernel.name.size());
+      launched.transfer = std::move(known.transfer);
+    }
   }
   const wire::Message reply = call_node(wire::message(wire::kRunKernels, id_, kernels));
   if (reply.code != wire::kDone) return stop(reply.code, kernels.empty() ? 0 : kernels.front().code);
   const auto spans = wire::array_of<wire::Span>(reply.body);
-  for (size_t at = 0; at < spans.size(); ++at) launched_.push_back({fetched_++, signals[at], spans[at]});
+  for (size_t at = 0; at < spans.size(); ++at) {
+    run[at].span = spans[at];
+    launched_.push_back(std::move(run[at]));
+    ++fetched_;
+  }
   has_dispatched_ = true;
 }
 
@@ -104,6 +116,13 @@ bool Queue::run_commands(const Packet& packet) {
   }
   for (const wire::Store& result : wire::array_of<wire::Store>(reply.body)) store(result.address, result.value);
   return true;
+}
+
+void Queue::reject(std::string_view defect, wire::Outcome outcome, uint64_t address) {
+  wire::Message rejection = wire::message(wire::kRejectPacket, id_);
+  rejection.body += defect;
+  call_node(rejection);
+  stop(outcome, address);
 }
 
 void Queue::release(uint64_t index) {

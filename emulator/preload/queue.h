@@ -3,9 +3,11 @@
 #include <linux/kfd_ioctl.h>
 
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "emulator/preload/aql.h"
+#include "emulator/preload/transfer.h"
 
 namespace emu::preload {
 
@@ -24,6 +26,7 @@ class Queue {
     uint64_t index;
     uint64_t signal;
     wire::Span span;
+    std::optional<Transfer> transfer;
   };
 
   uint64_t slot(uint64_t index) const { return ring_ + index % slots_ * Packet::kBytes; }
@@ -31,6 +34,7 @@ class Queue {
   bool fetch();
   void launch_dispatches();
   bool run_commands(const Packet& packet);
+  void reject(std::string_view defect, wire::Outcome outcome, uint64_t address);
   void release(uint64_t index);
   void stop(int32_t outcome, uint64_t address);
 

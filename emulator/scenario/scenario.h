@@ -35,6 +35,7 @@ struct TenantSpec {
   std::vector<EventValue> rates;
   std::optional<double> watts;
   Nanos log_delay = 0;
+  bool further_context = false;
 };
 
 enum class ClockStart { kCommand, kCounting, kManual };
@@ -47,6 +48,7 @@ struct Scenario {
   std::bitset<kBlockKinds> stuck_counters;
   bool newer_mi300_metrics = false;
   bool topology_refused = false;
+  bool event_ages = true;
   std::optional<uint32_t> queue_slots;
   std::optional<uint32_t> process_slots;
   std::optional<Nanos> suspend_delay;

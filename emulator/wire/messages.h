@@ -31,6 +31,10 @@ inline constexpr uint64_t kDoorbellKind = uint64_t{3} << 62;
 inline constexpr int kDoorbellGpuShift = 46;
 inline constexpr uint64_t kDoorbellBytes = 8192;
 
+// Each KFD context of a process numbers its queues from 0. ROCr knows one context, so the id that it gets for a queue
+// of a further one has this bit as well, which sysfs and probes never see.
+inline constexpr uint32_t kFurtherContext = 1U << 16;
+
 // A reply's code is 0 or an errno value, unless it is said to be an Outcome.
 enum Request : int32_t {
   kHello,         // Hello -> Welcome
@@ -79,7 +83,8 @@ struct Kernel {
   uint64_t arguments;
   uint64_t work_groups;
   uint32_t group_size;
-  Nanos duration;  // tenants state it; a real kernel's follows from its waves
+  Nanos duration;              // tenants state it; a real kernel's follows from its waves
+  std::array<char, 128> name;  // cut short or filled with NULs
 };
 
 struct Span {

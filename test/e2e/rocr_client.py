@@ -30,6 +30,8 @@ def halves(number):
 class Client:
     def __init__(self):
         prefix = os.environ.get("WAVEMETER_ROCR_PATH")
+        if prefix and os.path.exists(newer := f"{prefix}/lib/libstdc++.so.6"):
+            ctypes.CDLL(newer)  # Debian's ROCr does not look beside itself
         self.hsa = ctypes.CDLL(f"{prefix}/lib/libhsa-runtime64.so.1" if prefix else "libhsa-runtime64.so.1")
         self.hsa.hsa_signal_wait_scacquire.restype = c_int64
         self.hsa.hsa_queue_add_write_index_relaxed.restype = c_uint64
@@ -126,6 +128,17 @@ class Client:
 
     def dispatch(self, code, group, grid):
         self.submit([1 << 16 | 2, group | 1 << 16, 1, grid, 1, 1, 0, 0, *halves(code)])
+
+    def new_signal(self, value):
+        signal = c_uint64()
+        self._call("hsa_signal_create", c_int64(value), 0, None, byref(signal))
+        return signal.value
+
+    def set_signal(self, signal, value):
+        self.hsa.hsa_signal_store_screlease(c_uint64(signal), c_int64(value))
+
+    def fill(self, address, value, dwords):
+        self._call("hsa_amd_memory_fill", c_void_p(address), value, ctypes.c_size_t(dwords))
 
     def read_index(self):
         return self.hsa.hsa_queue_load_read_index_scacquire(self.queue)
