@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include <cerrno>
+
 #include "base/files.h"
 
 namespace wavemeter::activity {
@@ -10,6 +12,8 @@ namespace {
 
 // The kernel's enum kfd_queue_type, which is not the ioctl's.
 constexpr uint32_t kComputeQueue = 0;
+constexpr std::string_view kContextPrefix = "context_";
+constexpr int32_t kLastContext = 0xFFFE;
 
 }  // namespace
 
@@ -25,12 +29,36 @@ std::optional<dev_t> KfdSysfs::device_number() const {
 
 Result<> KfdSysfs::list_processes(std::vector<NumberedEntry>& out) const { return list_numbered(root_ + "/proc", out); }
 
+std::string KfdSysfs::directory_of(int32_t pid, int32_t context) const {
+  return context == 0 ? fmt::format("{}/proc/{}", root_, pid)
+                      : fmt::format("{}/proc/{}/{}{}", root_, pid, kContextPrefix, context - 1);
+}
+
+std::vector<int32_t> KfdSysfs::contexts_of(int32_t pid) const {
+  std::vector<NumberedEntry> further;
+  std::ignore = list_numbered(directory_of(pid, 0), further, kContextPrefix);  // reading the primary one fails too
+  std::vector<int32_t> contexts = {0};
+  for (const NumberedEntry& entry : further) {
+    if (entry.number >= 0 && entry.number <= kLastContext) contexts.push_back(entry.number + 1);
+  }
+  return contexts;
+}
+
 Result<> KfdSysfs::list_queues(int32_t pid, std::vector<NumberedEntry>& out) const {
-  return list_numbered(fmt::format("{}/proc/{}/queues", root_, pid), out);
+  out.clear();
+  std::vector<NumberedEntry> queues;
+  for (const int32_t context : contexts_of(pid)) {
+    Result<> listing = list_numbered(directory_of(pid, context) + "/queues", queues);
+    // A further context may end at any time.
+    if (!listing && (context == 0 || listing.error().code != ENOENT)) return listing;
+    for (const NumberedEntry& queue : queues) out.push_back({context << kQueueNumberBits | queue.number, queue.inode});
+  }
+  return {};
 }
 
 std::optional<ListedQueue> KfdSysfs::queue(int32_t pid, int32_t queue_id) const {
-  const std::string directory = fmt::format("{}/proc/{}/queues/{}", root_, pid, queue_id);
+  const std::string directory =
+      fmt::format("{}/queues/{}", directory_of(pid, queue_id >> kQueueNumberBits), number_in_context(queue_id));
   struct stat status{};
   if (::stat(directory.c_str(), &status) != 0) return std::nullopt;
   const auto gpu_id = read_integer<uint32_t>(directory + "/gpuid");
@@ -39,12 +67,21 @@ std::optional<ListedQueue> KfdSysfs::queue(int32_t pid, int32_t queue_id) const 
   return ListedQueue{.inode = status.st_ino, .gpu_id = *gpu_id, .compute = *type == kComputeQueue};
 }
 
+std::optional<uint64_t> KfdSysfs::sum_over_contexts(int32_t pid, std::string_view file) const {
+  std::optional<uint64_t> sum;
+  for (const int32_t context : contexts_of(pid)) {
+    const auto value = read_integer<uint64_t>(fmt::format("{}/{}", directory_of(pid, context), file));
+    if (value) sum = sum.value_or(0) + *value;
+  }
+  return sum;
+}
+
 std::optional<uint64_t> KfdSysfs::vram_bytes(int32_t pid, uint32_t gpu_id) const {
-  return read_integer<uint64_t>(fmt::format("{}/proc/{}/vram_{}", root_, pid, gpu_id));
+  return sum_over_contexts(pid, fmt::format("vram_{}", gpu_id));
 }
 
 std::optional<uint32_t> KfdSysfs::cu_occupancy(int32_t pid, uint32_t gpu_id) const {
-  return read_integer<uint32_t>(fmt::format("{}/proc/{}/stats_{}/cu_occupancy", root_, pid, gpu_id));
+  return sum_over_contexts(pid, fmt::format("stats_{}/cu_occupancy", gpu_id));
 }
 
 }  // namespace wavemeter::activity

@@ -17,7 +17,12 @@ struct ListedQueue {
   bool compute = false;  // otherwise it feeds a copy engine
 };
 
-// What KFD says of its processes in sysfs. Pids are those of the initial pid namespace.
+// Since Linux 7 a process may have further contexts beside its primary one, and each numbers its queues from 0. A
+// queue's id here is that number, with its context in the bits above.
+inline constexpr int kQueueNumberBits = 15;
+inline uint32_t number_in_context(int32_t queue_id) { return queue_id & ((1U << kQueueNumberBits) - 1); }
+
+// What KFD says of its processes in sysfs, over all their contexts. Pids are those of the initial pid namespace.
 class KfdSysfs {
  public:
   explicit KfdSysfs(const std::string& sysfs) : root_(sysfs + "/class/kfd/kfd") {}
@@ -34,6 +39,11 @@ class KfdSysfs {
   std::optional<uint32_t> cu_occupancy(int32_t pid, uint32_t gpu_id) const;
 
  private:
+  // The primary context is 0, and context_N is N + 1.
+  std::vector<int32_t> contexts_of(int32_t pid) const;
+  std::string directory_of(int32_t pid, int32_t context) const;
+  std::optional<uint64_t> sum_over_contexts(int32_t pid, std::string_view file) const;
+
   std::string root_;
 };
 

@@ -12,7 +12,7 @@
 
 namespace wavemeter::activity {
 
-Result<> list_numbered(const std::string& path, std::vector<NumberedEntry>& out) {
+Result<> list_numbered(const std::string& path, std::vector<NumberedEntry>& out, std::string_view prefix) {
   out.clear();
   const UniqueFd directory(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!directory) return fail_errno(path, errno);
@@ -21,8 +21,11 @@ Result<> list_numbered(const std::string& path, std::vector<NumberedEntry>& out)
     if (size < 0) return fail_errno(path, errno);
     for (ssize_t offset = 0; offset < size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(buffer.data() + offset);
-      if (const auto number = parse_integer<int32_t>(entry->d_name)) out.push_back({*number, entry->d_ino});
       offset += entry->d_reclen;
+      const std::string_view name = entry->d_name;
+      if (!name.starts_with(prefix)) continue;
+      if (const auto number = parse_integer<int32_t>(name.substr(prefix.size())))
+        out.push_back({*number, entry->d_ino});
     }
   }
   std::ranges::sort(out, {}, &NumberedEntry::number);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/result.h"
@@ -15,7 +16,8 @@ struct NumberedEntry {
 };
 
 // Replaces the content of `out`, in rising order. These directories are polled, so it reuses the vector.
-Result<> list_numbered(const std::string& path, std::vector<NumberedEntry>& out);
+// With a `prefix`, the names are those that have it before their number.
+Result<> list_numbered(const std::string& path, std::vector<NumberedEntry>& out, std::string_view prefix = "");
 
 // Null if the sorted `entries` lack it.
 const NumberedEntry* find_numbered(const std::vector<NumberedEntry>& entries, int32_t number);

@@ -49,13 +49,50 @@ void QueueTracker::restore(const std::vector<KnownQueue>& queues, TimePoint now)
   }
 }
 
+// Of the queues that fit, the oldest that is still unannounced.
+std::optional<int32_t> QueueTracker::created_id(QueueKey key, uint32_t gpu_id) {
+  if (!context_.kfd.list_queues(key.pid, listed_queues_)) return std::nullopt;
+  const auto process = processes_.find(key.pid);
+  const auto rank = [&](const NumberedEntry& entry) {
+    enum { kUnannounced, kOpaque, kFollowed };
+    if (process == processes_.end()) return std::pair(kUnannounced, entry.inode);
+    const auto known = process->second.queues.find(entry.number);
+    if (known == process->second.queues.end() || known->second.listed.inode != entry.inode) {
+      return std::pair(kUnannounced, entry.inode);
+    }
+    if (known->second.reading) return std::pair(kFollowed, entry.inode);
+    return std::pair(known->second.event_due == TimePoint{} ? kOpaque : kUnannounced, entry.inode);
+  };
+  std::erase_if(listed_queues_, [&](const NumberedEntry& entry) {
+    if (number_in_context(entry.number) != key.queue_id) return true;
+    const auto listed = context_.kfd.queue(key.pid, entry.number);
+    return !listed || listed->gpu_id != gpu_id;
+  });
+  if (listed_queues_.empty()) return std::nullopt;
+  return std::ranges::min(listed_queues_, {}, rank).number;
+}
+
+// Of the queues that fit, one that has left sysfs. A queue that still is there was mistaken for a short-lived one.
+std::optional<int32_t> QueueTracker::destroyed_id(QueueKey key) const {
+  const auto process = processes_.find(key.pid);
+  if (process == processes_.end()) return std::nullopt;
+  std::optional<int32_t> found;
+  for (const auto& [id, queue] : process->second.queues) {
+    if (number_in_context(id) != key.queue_id) continue;
+    const auto listed = context_.kfd.queue(key.pid, id);
+    if (!listed || listed->inode != queue.listed.inode) return id;
+    if (!found || queue.opened_at_version > process->second.queues.at(*found).opened_at_version) found = id;
+  }
+  return found;
+}
+
 void QueueTracker::handle(const QueueCreation& creation) {
   const QueueKey key = creation.event.key;
-  const auto queue_id = static_cast<int32_t>(key.queue_id);
   const TimePoint time = from_probe_time(creation.event.time_ns);
   // A tenant can change the ioctl's argument under the probe, but not what KFD lists.
-  const auto listed = context_.kfd.queue(key.pid, queue_id);
-  if (!listed || listed->gpu_id != creation.gpu_id) {
+  const auto queue_id = created_id(key, creation.gpu_id);
+  const auto listed = queue_id ? context_.kfd.queue(key.pid, *queue_id) : std::nullopt;
+  if (!queue_id || !listed || listed->gpu_id != creation.gpu_id) {
     ++unmatched_;
     return;
   }
@@ -68,28 +105,28 @@ void QueueTracker::handle(const QueueCreation& creation) {
   process.tenant = tenant;
   process.incarnation = incarnation_of(owner);
   process.inode = 0;  // after an exec, KFD has made the directory anew
-  Queue* queue = open(key.pid, queue_id, *listed, time);
+  Queue* queue = open(key.pid, *queue_id, *listed, time);
   if (queue != nullptr && listed->compute && creation.is_aql != 0) {
     const IndexRead target{.pid = key.pid,
                            .local_pid = owner.local_pid,
                            .start_ns = owner.start_ns,
                            .exec_id = owner.exec_id,
                            .addresses = creation.event.indices};
-    follow(queue_id, *queue, target, QueueProgress::created_at(time), time);
+    follow(*queue_id, *queue, target, QueueProgress::created_at(time), time);
   }
   update_stays(key.pid, time, time);
 }
 
 void QueueTracker::handle(const QueueEvent& event) {
-  const auto process = processes_.find(event.key.pid);
-  if (process == processes_.end()) return;
-  const auto found = process->second.queues.find(static_cast<int32_t>(event.key.queue_id));
-  if (found == process->second.queues.end()) return;
+  const auto queue_id = destroyed_id(event.key);
+  if (!queue_id) return;
   const TimePoint time = from_probe_time(event.time_ns);
-  if (Queue& queue = found->second; queue.reading && queue.stay && event.has_indices != 0) {
+  // The probe reads the last indices of the primary context's queue with that number.
+  const bool has_indices = event.has_indices != 0 && std::cmp_equal(*queue_id, event.key.queue_id);
+  if (Queue& queue = processes_[event.key.pid].queues.at(*queue_id); queue.reading && queue.stay && has_indices) {
     queue.reading->progress.observe(time, event.indices, time > queue.reading->deadline, *queue.stay);
   }
-  close(event.key.pid, found->first, time);
+  close(event.key.pid, *queue_id, time);
   update_stays(event.key.pid, time, time);
 }
 
@@ -151,7 +188,7 @@ QueueTracker::Queue* QueueTracker::open(int32_t pid, int32_t queue_id, ListedQue
   if (!process.tenant) process.tenant = context_.tenants.named_by_kernel(pid, context_.kfd.device_number());
   close(pid, queue_id, since);
   ++version_;
-  return &(process.queues[queue_id] = {.listed = listed, .doubt_from = since});
+  return &(process.queues[queue_id] = {.listed = listed, .doubt_from = since, .opened_at_version = version_});
 }
 
 void QueueTracker::follow(int32_t queue_id, Queue& queue, const IndexRead& target, QueueProgress progress,

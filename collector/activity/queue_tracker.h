@@ -58,6 +58,7 @@ class QueueTracker {
     StayPtr stay;          // null while its GPU is unknown
     bool on_shared = false;
     std::optional<TimePoint> unlisted_at;
+    uint64_t opened_at_version = 0;
 
     // It has left sysfs. True while the probe may yet report its last indices.
     bool awaits_last_event(TimePoint now);
@@ -74,6 +75,9 @@ class QueueTracker {
     std::map<DeviceId, StayPtr> stays;
   };
 
+  // A probe's event has the queue's number, but not its context.
+  std::optional<int32_t> created_id(QueueKey key, uint32_t gpu_id);
+  std::optional<int32_t> destroyed_id(QueueKey key) const;
   Queue* open(int32_t pid, int32_t queue_id, ListedQueue listed, TimePoint since);
   void follow(int32_t queue_id, Queue& queue, const IndexRead& target, QueueProgress progress, TimePoint now);
   void close(int32_t pid, int32_t queue_id, TimePoint time);
