@@ -11,6 +11,18 @@ from harness import Exporter, Prometheus, Workspace  # noqa: E402
 from harness.skips import pytest_make_collect_report, pytest_runtest_makereport  # noqa: E402, F401
 
 
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("core"):
+        metafunc.parametrize("usual_rocr", ["pinned", pytest.param("unstable", marks=pytest.mark.slow)], indirect=True)
+
+
+@pytest.fixture(autouse=True)
+def usual_rocr(request, monkeypatch):
+    """The ROCr of a node whose test names none. A test marked `core` runs once with each of two."""
+    if hasattr(request, "param"):
+        monkeypatch.setattr(Workspace, "usual_rocr", request.param)
+
+
 @pytest.fixture
 def workspace():
     """A scratch directory, and an environment that keeps every path of the product inside it."""

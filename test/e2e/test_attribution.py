@@ -39,6 +39,7 @@ def assert_sums_agree(metrics, events=("sq_waves",)):
 
 
 @pytest.mark.sanitize
+@pytest.mark.core
 def test_shares_add_up_exactly_in_every_cell_of_every_scrape(serve):
     tenants = [
         {"pod": "team/steady", "gpu": "all", "start": "1s"},

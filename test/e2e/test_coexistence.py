@@ -51,6 +51,7 @@ def test_pausing_one_gpu_frees_its_counters_queue_and_lock(serve):
 
 
 @pytest.mark.sanitize
+@pytest.mark.core
 def test_a_node_wide_pause_closes_every_descriptor_and_allows_repartitioning(serve):
     exporter = serve("mi300x", {}, config=QUICK)
     assert gpu_descriptors(exporter) > 0

@@ -34,6 +34,7 @@ def run_to_the_end(exporter):
     return final_counts(exporter)
 
 
+@pytest.mark.core
 def test_each_cell_equals_the_truth_on_every_board(serve):
     exporter = serve(BOARDS, timetable("all"), config={"counters": {"dimensions": EVERY_DIMENSION}})
     metrics, truth = run_to_the_end(exporter)
@@ -132,6 +133,7 @@ def test_without_the_profiler_ioctl_gfx9_has_no_sq_series(serve):
     exporter.wait_for_log("SQ cannot see other processes")
 
 
+@pytest.mark.core
 def test_the_sampler_takes_little_and_sends_stop_on_exit(serve):
     exporter = serve("rx9070xt,mi300x", {"tenants": busy_pods(2)})
     wait_for_counts(exporter, FIRST, SECOND)

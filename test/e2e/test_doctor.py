@@ -121,6 +121,7 @@ def test_the_self_test_finds_a_block_that_only_load_shows_to_be_stuck(workspace)
 
 
 @needs_probes
+@pytest.mark.core
 def test_the_self_test_borrows_a_busy_gpu_and_does_not_blame_it(serve):
     daemon = serve("rx9070xt", BUSY)
     report = json.loads(daemon.run("doctor", "--self-test", "--json").stdout)

@@ -52,6 +52,7 @@ def assert_recovers(exporter):
 @pytest.mark.parametrize(
     ("fault", "reason"), [("hang", "hung"), ("queue-error", "queue_error"), ("memory", "memory_fault"), ("reset", "gpu_reset")]
 )
+@pytest.mark.core
 def test_a_gpu_fault(node, fault, reason):
     lost_before = uncounted(node, SECOND)
     node.ctl("fault", fault, 0)

@@ -57,6 +57,8 @@ def scratch_parent():
 class Workspace:
     """A node's files. Its path is short, because a Unix socket's may have only 107 bytes."""
 
+    usual_rocr = None
+
     def __init__(self):
         self.path = Path(tempfile.mkdtemp(prefix="wavemeter-", dir=scratch_parent()))
         self.path.chmod(0o755)
@@ -96,7 +98,8 @@ class Workspace:
 
     def emulator(self, gpus, scenario=None, rocr=None):
         """The words that start an emulated node, up to and including "--"."""
-        words = [program("wavemeter-emu"), "--gpus", gpus, "--state-dir", self.node, "--rocr", rocr_for(gpus, rocr)]
+        rocr = rocr_for(gpus, rocr or self.usual_rocr)
+        words = [program("wavemeter-emu"), "--gpus", gpus, "--state-dir", self.node, "--rocr", rocr]
         if scenario is not None:
             words += ["--scenario", self.write("scenario.yaml", scenario)]
         return [*map(str, words), "--"]
