@@ -64,7 +64,8 @@ std::optional<Transfer> rocr_fill(const wire::Kernel& kernel) {
   const auto fill = arguments_of<RocrFill>(kernel);
   if (!fill || fill->work_items != kernel.work_groups * kRocrGroupSize) return std::nullopt;
   if (fill->second_phase < fill->begin || fill->end < fill->second_phase) return std::nullopt;
-  return Transfer{.destination = fill->begin, .size = fill->end - fill->begin, .pattern = std::string(wire::bytes_of(fill->value))};
+  return Transfer{
+      .destination = fill->begin, .size = fill->end - fill->begin, .pattern = std::string(wire::bytes_of(fill->value))};
 }
 
 std::optional<Transfer> hip_copy(const wire::Kernel& kernel) {

@@ -1,6 +1,7 @@
 """Fixtures for the end-to-end tests. Run them with: /usr/bin/python3 -m pytest test/e2e"""
 
 import contextlib
+import os
 
 import pytest
 
@@ -12,7 +13,8 @@ from harness.skips import pytest_make_collect_report, pytest_runtest_makereport 
 
 
 def pytest_generate_tests(metafunc):
-    if metafunc.definition.get_closest_marker("core"):
+    # The sanitizers look at the product's code, which is the same on every ROCr.
+    if metafunc.definition.get_closest_marker("core") and not os.environ.get("WAVEMETER_SANITIZED"):
         metafunc.parametrize("usual_rocr", ["pinned", pytest.param("unstable", marks=pytest.mark.slow)], indirect=True)
 
 
