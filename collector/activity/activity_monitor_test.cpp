@@ -325,6 +325,24 @@ TEST_F(Probes, FollowAQueueFromCreationToDestruction) {
   EXPECT_TRUE(eventually([&] { return monitor->snapshot().maps.at(0).entries == 0; }));
 }
 
+TEST_F(Probes, KeepAQueueWhenItsNamesakeInAFurtherContextEnds) {
+  create_queue(first);
+  const std::string context = kfd(first.pid) + "/context_0";
+  tree.write(context + "/queues/0/gpuid", std::to_string(kGpuId));
+  tree.write(context + "/queues/0/type", "0");
+  ASSERT_TRUE(first.call([](QueueMemory&) { return creates_queue(*new QueueMemory{}); }));
+  ASSERT_TRUE(shows(&ActivitySnapshot::known_queues, 2));
+  first.queue.write = 3;
+  EXPECT_TRUE(some_window_has([&](auto&) { return packets == 3; }));
+
+  tree.remove(context);
+  ASSERT_TRUE(first.call([](QueueMemory&) { return testing::destroy_queue(open_kfd(), 0); }));
+  ASSERT_TRUE(shows(&ActivitySnapshot::known_queues, 1));
+  first.queue.write = 5;
+  EXPECT_TRUE(some_window_has([&](auto&) { return packets == 5; }));
+  EXPECT_EQ(monitor->snapshot().opaque_queues, 0);
+}
+
 TEST_F(Probes, TellTheActiveProcessFromTheIdleOne) {
   create_queue(first);
   create_queue(second, 2);
