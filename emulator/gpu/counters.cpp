@@ -1,6 +1,7 @@
 #include "emulator/gpu/counters.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "emulator/gpu/violation.h"
 
@@ -112,6 +113,7 @@ uint32_t Counters::read(uint32_t xcc, uint32_t address) const {
   }
   const uint64_t count =
       select.counted == nullptr ? 0 : select.counted->meter.model.in_cell(select.counted->sampled, *cell);
+  if (!block.wide) return static_cast<uint32_t>(std::min<uint64_t>(count, UINT32_MAX));
   return static_cast<uint32_t>(source.part == Part::kLow ? count : count >> 32);
 }
 
@@ -142,39 +144,59 @@ void Counters::start() {
         const EventId event{block.kind, select.value & ~block.select_bits};
         auto found = counted_.find(event);
         if (found == counted_.end()) {
-          Counted fresh{.meter = Meter(EventModel(event.id, block, board_)),
-                        .asked_for = selected_since_start_.contains(event)};
-          found = counted_.emplace(event, std::move(fresh)).first;
+          const EventModel model(event.id, block, board_);
+          const bool asked_for = selected_since_start_.contains(event);
+          found = counted_.emplace(event, Counted{.meter = {model, mode_of(model)}, .asked_for = asked_for}).first;
+          if (asked_for) witnesses_.try_emplace(event, Witness{{model, Meter::Mode::kPerfect}, started_});
         }
         select.counted = &found->second;
       }
     }
   }
   selected_since_start_.clear();
-  std::vector<Meter*> meters;
-  meters.reserve(counted_.size());
-  for (auto& [event, counted] : counted_) meters.push_back(&counted.meter);
-  engine_.watch(std::move(meters));
-  set_stuck(stuck_);
   counting_ = true;
+  attach_meters();
 }
 
 void Counters::stop() {
-  engine_.watch({});
   counting_ = false;
+  attach_meters();
+}
+
+void Counters::attach_meters() {
+  std::vector<Meter*> meters;
+  meters.reserve(witnesses_.size() + counted_.size());
+  for (auto& [event, witness] : witnesses_) meters.push_back(&witness.meter);
+  for (auto& [event, counted] : counted_) {
+    if (counting_) meters.push_back(&counted.meter);
+  }
+  engine_.watch(std::move(meters));
 }
 
 void Counters::sample(bool is_read) {
+  for (auto& [event, counted] : counted_) counted.sampled = counted.meter.total;
+  if (!is_read) return;
+  last_read_ = engine_.totals().time;
   for (auto& [event, counted] : counted_) {
-    counted.sampled = counted.meter.total;
-    if (is_read) counted.seen = counted.sampled;
+    counted.seen = counted.sampled;
+    if (!counted.asked_for) continue;
+    Witness& witness = witnesses_.at(event);
+    witness.seen = witness.meter.total;
+    witness.time = last_read_ - witness.began;
   }
-  if (is_read) last_read_ = engine_.totals().time;
 }
 
-void Counters::set_stuck(std::bitset<kBlockKinds> blocks) {
-  stuck_ = blocks;
-  for (auto& [event, counted] : counted_) counted.meter.stuck = blocks[event.block];
+// With the clock gated, few events count. Of the rest most read zero and some run free; which ones is invented.
+Meter::Mode Counters::mode_of(const EventModel& model) const {
+  if (impairments_.stuck_blocks[model.event.block]) return Meter::Mode::kStuck;
+  const bool has_own_clock = model.event.block == kGrbm || model.name == "sq_waves" || model.name == "sq_busy_cycles";
+  if (!impairments_.clock_gated || has_own_clock) return Meter::Mode::kCounting;
+  return model.event.id % 4 == 3 ? Meter::Mode::kRunningFree : Meter::Mode::kStuck;
+}
+
+void Counters::impair(const Impairments& impairments) {
+  if (std::exchange(impairments_, impairments) == impairments) return;
+  for (auto& [event, counted] : counted_) counted.meter.mode = mode_of(counted.meter.model);
 }
 
 void Counters::lose_state() {
@@ -214,6 +236,10 @@ void Counters::add_seen(std::map<EventId, EventTruth>& truth) const {
 std::map<EventId, EventTruth> Counters::truth() const {
   std::map<EventId, EventTruth> truth = earlier_truth_;
   add_seen(truth);
+  for (auto& [event, sum] : truth) {
+    sum.actual = witnesses_.at(event).seen;
+    sum.actual_time = witnesses_.at(event).time;
+  }
   return truth;
 }
 

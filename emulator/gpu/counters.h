@@ -17,6 +17,16 @@ struct EventTruth {
   std::string_view name;
   std::vector<uint64_t> cells;
   Nanos time = 0;
+  // All that happened from its first START to its last READ, whether a counter saw it or not.
+  uint64_t actual = 0;
+  Nanos actual_time = 0;
+};
+
+// What keeps counters from counting.
+struct Impairments {
+  std::bitset<kBlockKinds> stuck_blocks;
+  bool clock_gated = false;  // RDNA's perfmon clock
+  bool operator==(const Impairments&) const = default;
 };
 
 struct Submissions {
@@ -35,7 +45,7 @@ class Counters {
   // Points every XCC's GRBM_GFX_INDEX at all units again; returns whether it already did.
   bool restore_broadcast();
 
-  void set_stuck(std::bitset<kBlockKinds> blocks);
+  void impair(const Impairments& impairments);
   void lose_state();  // as in a GPU reset
   void take_over();   // as another profiler's START
   void stop();
@@ -58,6 +68,12 @@ class Counters {
     uint64_t seen = 0;     // the total at the last READ
     bool asked_for = false;
   };
+  struct Witness {
+    Meter meter;
+    Nanos began = 0;
+    uint64_t seen = 0;  // these two at the last READ
+    Nanos time = 0;
+  };
   struct Select {
     uint32_t value = 0;
     bool ever_written = false;
@@ -70,6 +86,8 @@ class Counters {
   void reset();
   void start();
   void sample(bool is_read);
+  void attach_meters();
+  Meter::Mode mode_of(const EventModel& model) const;
   void add_seen(std::map<EventId, EventTruth>& truth) const;
 
   const Board& board_;
@@ -81,7 +99,8 @@ class Counters {
   std::map<EventId, Counted> counted_;
   std::set<EventId> selected_since_start_;
   std::map<EventId, EventTruth> earlier_truth_;
-  std::bitset<kBlockKinds> stuck_;
+  std::map<EventId, Witness> witnesses_;
+  Impairments impairments_;
   bool counting_ = false;
   Nanos started_ = 0;
   Nanos last_read_ = 0;

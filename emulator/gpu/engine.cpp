@@ -6,6 +6,8 @@ namespace emu {
 namespace {
 
 constexpr Nanos kHistory = 2 * kSecond;
+constexpr Nanos kIdleSlowdown = 6;  // to a few hundred MHz
+constexpr Nanos kGfxoffDelay = 20 * kMillisecond;
 
 // Exact for whole rates, so that a tenant's total is count x busy x rate and not one less.
 uint64_t scaled(double rate, Nanos time) {
@@ -29,18 +31,21 @@ double Work::joules() const { return profile.watts * (profile.watts_shared ? sha
 // Only differences of it mean anything, and only while the set of works stays the same.
 uint64_t Engine::reading(const Meter& meter) const {
   const EventModel& model = meter.model;
-  if (model.basis == Basis::kClock) return scaled(model.rate(0), time_ - born_);
-  if (model.basis == Basis::kIdleCycles) return scaled(model.rate(0), time_ - born_ - busy_);
+  if (meter.mode == Meter::Mode::kStuck) return 0;
+  if (meter.mode == Meter::Mode::kRunningFree) return scaled(model.free_running_rate(), busy_ + idle_cycles_);
+  if (model.basis == Basis::kClock) return scaled(model.rate(0), busy_ + idle_cycles_);
+  if (model.basis == Basis::kIdleCycles) return scaled(model.rate(0), idle_cycles_);
+  const bool sees_every_queue = model.event.block != kSq || meter.mode == Meter::Mode::kPerfect;
   uint64_t sum = 0;
   for (const auto& work : works_) {
-    if (model.event.block != kSq || work->perfcount_enabled) sum += work->count(model);
+    if (sees_every_queue || work->perfcount_enabled) sum += work->count(model);
   }
   return sum;
 }
 
 void Engine::advance(Nanos time) {
   if (time <= time_) return;
-  for (Meter* meter : meters_) meter->total -= meter->stuck ? 0 : reading(*meter);
+  for (Meter* meter : meters_) meter->total -= reading(*meter);
   while (time_ < time) {
     Nanos until = time;
     for (const auto& work : works_) {
@@ -50,7 +55,7 @@ void Engine::advance(Nanos time) {
     }
     step(until);
   }
-  for (Meter* meter : meters_) meter->total += meter->stuck ? 0 : reading(*meter);
+  for (Meter* meter : meters_) meter->total += reading(*meter);
   std::erase_if(works_, [](const auto& work) { return work->runs.empty(); });
   while (history_.size() > 2 && history_[1].time < time_ - kHistory) history_.pop_front();
 }
@@ -74,9 +79,26 @@ void Engine::step(Nanos until) {
     work->running_waves = 0;
     work->runs.pop_front();
   }
-  if (sharing > 0) busy_ += length;
+  if (sharing > 0) {
+    busy_ += length;
+    last_use_ = until;
+  } else {
+    idle(until);
+  }
   time_ = until;
   history_.push_back({time_, joules, seconds(busy_)});
+}
+
+void Engine::idle(Nanos until) {
+  const Nanos gfxoff = idling_ == Idling::kUntilGfxoff ? last_use_ + kGfxoffDelay : until;
+  if (time_ <= gfxoff && gfxoff < until) ++sleeps_;
+  const Nanos awake = std::clamp(gfxoff, time_, until) - time_;
+  idle_cycles_ += idling_ == Idling::kAtFullSpeed ? awake : awake / kIdleSlowdown;
+}
+
+double Engine::clock_ratio() const {
+  if (idling_ == Idling::kAtFullSpeed || running_count() > 0) return 1;
+  return idling_ == Idling::kUntilGfxoff && time_ > last_use_ + kGfxoffDelay ? 0 : 1.0 / kIdleSlowdown;
 }
 
 wire::Span Engine::submit(const std::shared_ptr<Work>& work, Nanos duration, uint64_t waves) {

@@ -43,16 +43,26 @@ struct Work {
 
 // Counts one event from the time at which it was given to the engine.
 struct Meter {
-  explicit Meter(EventModel event_model) : model(std::move(event_model)) {}
+  enum class Mode {
+    kPerfect,  // no hardware: it also sees the queues that may not be counted
+    kCounting,
+    kStuck,
+    kRunningFree,  // it follows the clock, whatever the work
+  };
+
+  Meter(EventModel event_model, Mode first_mode) : model(std::move(event_model)), mode(first_mode) {}
 
   EventModel model;
+  Mode mode;
   uint64_t total = 0;
-  bool stuck = false;
 };
+
+// What the shader clock does while there is no work.
+enum class Idling { kAtFullSpeed, kSlowly, kUntilGfxoff };
 
 class Engine {
  public:
-  explicit Engine(Nanos time) : born_(time), time_(time) { history_.push_back({time, 0, 0}); }
+  explicit Engine(Nanos time) : time_(time), last_use_(time) { history_.push_back({time, 0, 0}); }
 
   // Moves to `time`, adding what happened since the last call to each meter that is watched.
   void advance(Nanos time);
@@ -61,6 +71,14 @@ class Engine {
   // Runs after the work's earlier dispatches.
   wire::Span submit(const std::shared_ptr<Work>& work, Nanos duration, uint64_t waves);
   void cancel(Work& work);
+
+  void set_idling(Idling idling) { idling_ = idling; }
+  // As a packet does.
+  void wake() { last_use_ = time_; }
+  // How often GFXOFF has been entered.
+  uint64_t sleeps() const { return sleeps_; }
+  // As a part of the board's clock.
+  double clock_ratio() const;
 
   struct Totals {
     Nanos time;
@@ -75,11 +93,15 @@ class Engine {
 
  private:
   void step(Nanos until);
+  void idle(Nanos until);
   uint64_t reading(const Meter& meter) const;
 
-  Nanos born_;
   Nanos time_;
+  Nanos last_use_;
   Nanos busy_ = 0;
+  Nanos idle_cycles_ = 0;  // as the time that they would take at full speed
+  Idling idling_ = Idling::kSlowly;
+  uint64_t sleeps_ = 0;
   std::vector<std::shared_ptr<Work>> works_;  // those with runs left
   std::vector<Meter*> meters_;
   std::deque<Totals> history_;

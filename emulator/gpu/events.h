@@ -49,6 +49,8 @@ class EventModel {
   uint64_t in_cell(uint64_t total, size_t cell) const;
   // Over the whole device, for work that launches that many waves a second.
   double rate(double waves_per_second) const;
+  // Of a counter that follows the clock instead. Nothing gives it away but that it moves without work.
+  double free_running_rate() const { return 0.37 * cycles_per_second_; }
   size_t cells() const { return weight_before_.size() - 1; }
 
   EventId event;

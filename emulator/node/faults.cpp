@@ -27,20 +27,10 @@ void lose_state(Card& card) {
   }
 }
 
-void reset(Node& node, Card& card) {
-  lose_state(card);
-  ++card.resets;
-  for (const auto& [id, process] : node.processes) {
-    for (const auto& [gpu_id, binding] : process->bindings) {
-      if (&binding.device->card != &card || process->tenant != nullptr) continue;
-      process->notices.send(wire::message(0, wire::Notice{gpu_id}));
-    }
-  }
-}
-
 void take_away(Node& node, Card& card) {
   lose_state(card);
   card.profiler.reset();
+  card.perfmon_clock_holders.clear();
   card.power_state_owner.reset();
   for (const auto& [id, process] : node.processes) {
     for (auto& [queue_id, queue] : process->queues) {
@@ -82,6 +72,17 @@ void set_device_fault(Device& device, Fault fault, bool active) {
 }
 
 }  // namespace
+
+void reset(Node& node, Card& card) {
+  lose_state(card);
+  ++card.resets;
+  for (const auto& [id, process] : node.processes) {
+    for (const auto& [gpu_id, binding] : process->bindings) {
+      if (&binding.device->card != &card || process->tenant != nullptr) continue;
+      process->notices.send(wire::message(0, wire::Notice{gpu_id}));
+    }
+  }
+}
 
 void set_fault(Node& node, std::string_view name, Device& device, bool active) {
   Card& card = device.card;

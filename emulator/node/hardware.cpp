@@ -12,6 +12,13 @@ namespace {
 constexpr uint32_t kRenderMinors = 64;
 constexpr std::string_view kPartitionedSuffix = "-cpx";
 constexpr double kRadeonPowerNoise = 3;
+constexpr uint32_t kFirstSoundGfx942Firmware = 186;
+
+uint32_t usual_cp_firmware(const Board& board) {
+  if (board.gfx12()) return 3290;
+  if (board.target == kGfx942) return kFirstSoundGfx942Firmware;
+  return board.target >= kGfx908 ? 166 : 469;
+}
 
 Slotted board_named(std::string_view name) {
   std::string known;
@@ -81,6 +88,8 @@ Card::Card(const Board& model, uint32_t slot, uint32_t render_minor, const Scena
       metrics(model.target == kGfx942 && scenario.newer_mi300_metrics ? MetricsRevision::k1_7 : model.metrics),
       idle_watts(scenario.idle_watts.value_or(model.idle_watts)),
       power_noise(scenario.power_noise.value_or(model.radeon() ? kRadeonPowerNoise : 0)),
+      cp_firmware(scenario.cp_firmware.value_or(usual_cp_firmware(model))),
+      firmware_busy_percent(scenario.firmware_busy_percent),
       suspend_delay(scenario.suspend_delay),
       random(slot) {}
 
@@ -96,12 +105,14 @@ void Card::partition(bool each_xcc) {
 
 std::string Card::address() const { return fmt::format("0000:{:02x}:00.0", bus()); }
 
+void Card::catch_up() {
+  for (const auto& device : devices) device->engine.advance(now());
+}
+
 double Card::active_joules() {
+  catch_up();
   double sum = joules_of_old_partitions;
-  for (const auto& device : devices) {
-    device->engine.advance(now());
-    sum += device->engine.totals().joules;
-  }
+  for (const auto& device : devices) sum += device->engine.totals().joules;
   return sum;
 }
 
@@ -119,6 +130,8 @@ Card::Load Card::mean_over(Nanos span) {
   }
   return load;
 }
+
+bool Card::has_faulty_firmware() const { return board.target == kGfx942 && cp_firmware < kFirstSoundGfx942Firmware; }
 
 bool Card::suspended() const { return suspend_delay && bindings == 0 && now() - touched > *suspend_delay; }
 

@@ -37,6 +37,7 @@ struct Device {
   Engine engine;
   Counters counters;
   std::set<Fault> faults;
+  uint64_t sleeps_at_last_packet = 0;
   bool foreign_counters = false;  // another profiler's START came last
   uint64_t vram_used = 0;
   uint32_t queues = 0;
@@ -66,6 +67,7 @@ struct Card {
   uint32_t minors() const;
 
   // These bring the work up to the present.
+  void catch_up();
   double active_joules();
   double joules();
   struct Load {
@@ -74,6 +76,8 @@ struct Card {
   };
   Load mean_over(Nanos span);
 
+  // Whether counter packets would reset it.
+  bool has_faulty_firmware() const;
   bool suspended() const;
   // As any use of the hardware does, this wakes it and restarts its autosuspend timer.
   void touch();
@@ -84,6 +88,8 @@ struct Card {
   MetricsRevision metrics;
   double idle_watts;
   double power_noise;
+  uint32_t cp_firmware;
+  std::optional<uint32_t> firmware_busy_percent;
   std::optional<Nanos> suspend_delay;
   std::vector<std::shared_ptr<Device>> devices;
   Nanos born = now();
@@ -98,7 +104,11 @@ struct Card {
   uint32_t resets = 0;
   uint64_t wakeups = 0;
   uint64_t sensor_reads = 0;
-  std::optional<uint64_t> profiler;  // a process id
+  std::optional<uint64_t> profiler;          // a process id
+  std::set<uint64_t> perfmon_clock_holders;  // those that have it on without the lock
+  struct {
+    uint64_t taken = 0, released = 0, abandoned = 0;
+  } profiler_locks;
   struct Context {
     uint64_t process;
     uint32_t id;

@@ -39,7 +39,8 @@ int acquire_vm(Call& call, const kfd_ioctl_acquire_vm_args& args) {
 }
 
 int get_version(const Call& call, kfd_ioctl_get_version_args& args) {
-  args = {1, call.node.scenario.profiler_ioctl == ProfilerAbi::kMainline ? 23U : 17U};
+  const ProfilerAbi abi = call.node.scenario.profiler_ioctl;
+  args = {1, abi == ProfilerAbi::kMainline || abi == ProfilerAbi::kMainlineV2 ? 23U : 17U};
   if (!call.node.scenario.event_ages) args.minor_version = kLinux61Minor;
   return 0;
 }

@@ -4,11 +4,13 @@
 
 #include "emulator/gpu/interpreter.h"
 #include "emulator/gpu/violation.h"
-#include "emulator/node/sysfs.h"
+#include "emulator/node/clocks.h"
+#include "emulator/node/faults.h"
 
 namespace emu {
 namespace {
 
+constexpr Nanos kShortBuffer = 38 * kMicrosecond;  // as measured for START
 constexpr Nanos kShortestKernel = 100 * kMicrosecond;
 constexpr Nanos kLongestKernel = 86'400 * kSecond;
 constexpr uint64_t kKernelDescriptorBytes = 64;
@@ -43,19 +45,21 @@ void start_clock_if_all_count(Node& node) {
   if (std::ranges::none_of(node.devices(), waited_for)) node.start_clock();
 }
 
-std::vector<wire::Store> execute(Node& node, const Process& process, Device& device, std::span<const uint32_t> dwords) {
+// Returns when the buffer ends. A READ samples the counters as it begins, and then takes its time to copy them.
+Nanos execute(Node& node, const Process& process, Device& device, std::span<const uint32_t> dwords,
+              std::vector<wire::Store>& stores) {
   Counters& counters = device.counters;
-  device.engine.advance(now());
-  if (node.scenario.stuck_counters.any()) {
-    const bool stable = performance_level(node, device.card).starts_with("profile_");
-    counters.set_stuck(stable ? std::bitset<kBlockKinds>() : node.scenario.stuck_counters);
-  }
+  const bool slept = std::exchange(device.sleeps_at_last_packet, device.engine.sleeps()) != device.engine.sleeps();
+  if (slept && node.scenario.gfxoff_clears_selects) counters.lose_state();
+  device.engine.wake();
+  govern_clocks(node, device.card);
   if (device.has(Fault::kProfiler) && !std::exchange(device.foreign_counters, true)) counters.take_over();
-  const uint64_t starts = counters.submissions.starts;
-  auto stores = run_pm4({device.board(), device.xccs, device.gpu_id, counters, process.memory}, dwords);
-  if (counters.submissions.starts != starts) device.foreign_counters = false;
+  const Submissions before = counters.submissions;
+  stores = run_pm4({device.board(), device.xccs, device.gpu_id, counters, process.memory}, dwords);
+  if (counters.submissions.starts != before.starts) device.foreign_counters = false;
   start_clock_if_all_count(node);
-  return stores;
+  const bool reads = counters.submissions.reads != before.reads;
+  return device.engine.totals().time + (reads ? node.scenario.read_time : kShortBuffer);
 }
 
 wire::Span launch(const Node& node, Process& process, const Queue& queue, const wire::Kernel& kernel) {
@@ -89,7 +93,15 @@ wire::Message run_commands(Node& node, Process& process, std::string_view reques
     process.memory.check(device.gpu_id, commands.address, bytes, Access::kExecute, "the command buffer");
     if (request.size() != bytes)
       reject<MemoryViolation>("the command buffer at {:#x} has no memory behind it", commands.address);
-    return wire::message(wire::kDone, execute(node, process, device, wire::array_of<uint32_t>(request)));
+    device.engine.advance(commands.begin);
+    const uint64_t starts = device.counters.submissions.starts;
+    std::vector<wire::Store> stores;
+    const Nanos end = execute(node, process, device, wire::array_of<uint32_t>(request), stores);
+    if (device.card.has_faulty_firmware() && device.counters.submissions.starts != starts) {
+      reset(node, device.card);
+      return stop(queue, wire::kStopped);
+    }
+    return wire::message(wire::kDone, end, stores);
   });
 }
 

@@ -140,7 +140,6 @@ std::string revision_1_7(const Card& card, const Readings& r) {
 
 }  // namespace
 
-// The shader clock never drops, so that cycles counted can be held against it.
 Readings take_readings(Card& card) {
   const Board& board = card.board;
   const Card::Load second = card.mean_over(kSecond);
@@ -149,12 +148,12 @@ Readings take_readings(Card& card) {
   const double watts = board.mi300_or_later() ? card.mean_over(kMillisecond).watts : second.watts;
   return {.watts = std::max(watts + noise, 1.0),
           .joules = card.joules() - card.joules_at_reset,
-          .busy_percent = rounded(100 * second.busy),
+          .busy_percent = card.firmware_busy_percent.value_or(rounded(100 * second.busy)),
           .memory_busy_percent = rounded(45 * second.busy),
           .edge_celsius = rounded(33 + 40 * heat),
           .junction_celsius = rounded(36 + 58 * heat),
           .memory_celsius = rounded(40 + 36 * heat),
-          .clock_mhz = board.clock_mhz,
+          .clock_mhz = rounded(board.clock_mhz * card.devices.front()->engine.clock_ratio()),
           .memory_mhz = board.memory_mhz,
           .millivolts = rounded(750 + 250 * second.busy),
           .fan_rpm = rounded(700 + 1800 * heat)};

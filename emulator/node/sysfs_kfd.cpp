@@ -101,7 +101,7 @@ std::string gpu_properties(const Node& node, const Device& device, size_t number
                   {"num_cp_queues", node.queue_slots(device)},
                   {"max_engine_clk_fcompute", board.clock_mhz},
                   {"local_mem_size", 0},
-                  {"fw_version", rdna ? 3290 : (board.target >= kGfx908 ? 166 : 469)},
+                  {"fw_version", device.card.cp_firmware},
                   {"capability", rdna ? 1752408704 : (board.target == kGfx900 ? 671588992 : 746037888)},
                   {"debug_prop", rdna ? 1495 : 470},
                   {"sdma_fw_version", rdna ? 36502 : 22},

@@ -38,6 +38,8 @@ Json event_truths(const Device& device) {
                       {"name", text_or_null(truth.name)},
                       {"total", total},
                       {"seconds", seconds(truth.time)},
+                      {"actual_total", truth.actual},
+                      {"actual_seconds", seconds(truth.actual_time)},
                       {"cells", std::move(cells)}});
   }
   return events;
@@ -59,6 +61,7 @@ Json device_truth(const Node& node, const Device& device, size_t number) {
           {"reads", submitted.reads},
           {"stops", submitted.stops},
           {"dwords", submitted.dwords},
+          {"gfxoff_entries", device.engine.sleeps()},
           {"counting", device.counters.counting()},
           {"queues", device.queues},
           {"processes", device.processes},
@@ -75,6 +78,10 @@ Json board_truth(const Node& node, Card& card) {
           {"active_joules", card.active_joules()},
           {"idle_watts", card.idle_watts},
           {"profiler_lock", holder},
+          {"profiler_locks", card.profiler_locks.taken},
+          {"profiler_unlocks", card.profiler_locks.released},
+          {"profiler_locks_abandoned", card.profiler_locks.abandoned},
+          {"resets", card.resets},
           {"performance_level", text_or_null(performance_level(node, card))},
           {"sensor_reads", card.sensor_reads},
           {"suspended", card.suspended()},

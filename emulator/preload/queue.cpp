@@ -73,7 +73,7 @@ bool Queue::fetch() {
   if (!launched_.empty()) return false;
   const Nanos begin = now();
   if (!(packet.holds_commands() ? run_commands(packet) : packet.barrier_is_open())) return false;
-  launched_.push_back({fetched_++, packet.completion_signal(), {begin, now()}});
+  launched_.push_back({fetched_++, packet.completion_signal(), {begin, std::max(now(), commands_end_)}});
   return true;
 }
 
@@ -106,7 +106,8 @@ void Queue::launch_dispatches() {
 }
 
 bool Queue::run_commands(const Packet& packet) {
-  const wire::Commands commands = packet.commands(id_);
+  wire::Commands commands = packet.commands(id_);
+  commands.begin = std::exchange(next_in_line_, std::nullopt) == fetched_ ? commands_end_ : now();
   std::vector<uint32_t> dwords(commands.dwords);
   if (!try_to_read(commands.address, dwords.data(), dwords.size() * sizeof(uint32_t))) dwords.clear();
   const wire::Message reply = call_node(wire::message(wire::kRunCommands, commands, dwords));
@@ -114,7 +115,10 @@ bool Queue::run_commands(const Packet& packet) {
     if (reply.code != wire::kPending) stop(reply.code, commands.address);
     return false;
   }
-  for (const wire::Store& result : wire::array_of<wire::Store>(reply.body)) store(result.address, result.value);
+  std::string_view answer = reply.body;
+  commands_end_ = wire::take<Nanos>(answer);
+  if (fetched_ + 1 < rung_) next_in_line_ = fetched_ + 1;
+  for (const wire::Store& result : wire::array_of<wire::Store>(answer)) store(result.address, result.value);
   return true;
 }
 

@@ -51,6 +51,8 @@ class Queue {
   uint64_t fetched_ = 0;
   uint64_t released_ = 0;
   std::deque<Launched> launched_;
+  Nanos commands_end_ = 0;                // of the last command buffer
+  std::optional<uint64_t> next_in_line_;  // the packet that was already waiting behind it
   bool suspended_ = false;
   bool stopped_ = false;
   bool has_dispatched_ = false;

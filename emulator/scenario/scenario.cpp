@@ -99,6 +99,10 @@ std::bitset<kBlockKinds> read_blocks(Value value) {
   return blocks;
 }
 
+ProfilerAbi read_profiler_abi(Value value) {
+  return static_cast<ProfilerAbi>(choice(value, {"mainline_v2", "mainline", "dkms", "dkms_0x28", "none"}));
+}
+
 std::optional<Nanos> read_suspend_delay(Value value) {
   if (is_word(value, "false")) return std::nullopt;
   return is_word(value, "true") ? kDefaultSuspendDelay : duration(value);
@@ -120,8 +124,11 @@ Scenario parse_scenario(const std::string& yaml) {
       load(yaml),
       {{"read_index", [&](Value v) { s.read_index_at_launch = choice(v, {"at_completion", "at_launch"}) == 1; }},
        {"clock", [&](Value v) { s.clock = static_cast<ClockStart>(choice(v, {"command", "counting", "manual"})); }},
-       {"profiler_ioctl",
-        [&](Value v) { s.profiler_ioctl = static_cast<ProfilerAbi>(choice(v, {"dkms", "mainline", "none"})); }},
+       {"profiler_ioctl", [&](Value v) { s.profiler_ioctl = read_profiler_abi(v); }},
+       {"cp_firmware", [&](Value v) { s.cp_firmware = whole_number(v); }},
+       {"gfxoff", [&](Value v) { s.gfxoff_clears_selects = choice(v, {"keeps_selects", "clears_selects"}) == 1; }},
+       {"firmware_busy_percent", [&](Value v) { s.firmware_busy_percent = whole_number(v); }},
+       {"read_time", [&](Value v) { s.read_time = duration(v); }},
        {"stuck_counters", [&](Value v) { s.stuck_counters = read_blocks(v); }},
        {"topology", [&](Value v) { s.topology_refused = choice(v, {"readable", "refused"}) == 1; }},
        {"mi300_metrics", [&](Value v) { s.newer_mi300_metrics = choice(v, {"1.5", "1.7"}) == 1; }},

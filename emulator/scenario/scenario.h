@@ -39,12 +39,16 @@ struct TenantSpec {
 };
 
 enum class ClockStart { kCommand, kCounting, kManual };
-enum class ProfilerAbi { kDkms, kMainline, kNone };
+enum class ProfilerAbi { kMainlineV2, kMainline, kDkms, kDkms0x28, kNone };
 
 struct Scenario {
   bool read_index_at_launch = false;
   ClockStart clock = ClockStart::kCommand;
-  ProfilerAbi profiler_ioctl = ProfilerAbi::kDkms;
+  ProfilerAbi profiler_ioctl = ProfilerAbi::kMainlineV2;
+  std::optional<uint32_t> cp_firmware;
+  bool gfxoff_clears_selects = false;
+  std::optional<uint32_t> firmware_busy_percent;
+  Nanos read_time = 400 * kMicrosecond;
   std::bitset<kBlockKinds> stuck_counters;
   bool newer_mi300_metrics = false;
   bool topology_refused = false;

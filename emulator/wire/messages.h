@@ -43,7 +43,7 @@ enum Request : int32_t {
   kOpenRender,    // minor
   kKfdIoctl,      // Ioctl, its argument, the array it points to -> argument, array
   kDrmIoctl,      // the same
-  kRunCommands,   // Commands, dwords -> Outcome, Store...
+  kRunCommands,   // Commands, dwords -> Outcome, when they end, Store...
   kRunKernels,    // queue id, Kernel... -> Outcome, Span...
   kRejectPacket,  // queue id, text
   kReadFile,      // inode -> content; EAGAIN while the read blocks
@@ -71,6 +71,7 @@ struct Commands {
   uint32_t queue_id;
   uint32_t dwords;
   uint64_t address;
+  Nanos begin;  // may lie in the past: a packet that waits behind another does not wait for a thread
 };
 
 struct Store {

@@ -1,19 +1,20 @@
 """The emulator's counters, tenants and sensors, seen by a client of real ROCr that is not the product."""
 
 import errno
+import json
 import os
 import struct
 import subprocess
 from pathlib import Path
 
 import pytest
-from emulated_node import COUNT_GFX9_WAVES, COUNT_WAVES, DEVICE, FAILURE, ONE_BURST
+from emulated_node import COUNT_GFX9_WAVES, COUNT_WAVES, DEVICE, FAILURE, ONE_BURST, SQ_SELECT, copy
 from harness import is_alive, wait_until
 from harness.workspace import run
 
 
-def test_cells_differ_wrap_and_add_up_to_the_timetable(boot):
-    rate = 2e12
+def test_cells_differ_saturate_and_add_up_to_the_timetable(boot):
+    rate = 9e11
     tenant = {"pod": "a/b", "bursts": {"count": 2, "busy": "75ms", "idle": "20ms"}, "rates": {"sq_waves": rate}}
     node = boot(clock="counting", tenants=[tenant]).with_queue()
     assert node.truth()["time"] is None
@@ -24,12 +25,13 @@ def test_cells_differ_wrap_and_add_up_to_the_timetable(boot):
     [event] = truth["devices"][0]["events"]
     cells = [cell["value"] for cell in event["cells"]]
     assert event["total"] == sum(cells) == truth["tenants"][0]["totals"]["sq_waves"] == 2 * 75 * rate / 1000
-    assert min(cells) > 2**32 and len(set(cells)) == 32
-    assert seen == [value % 2**32 for value in cells]
+    assert min(cells) < 2**32 < max(cells) and len(set(cells)) == 32
+    assert seen == [min(value, 2**32 - 1) for value in cells]
     assert truth["tenants"][0]["packets"] == 4
 
 
-@pytest.mark.parametrize("abi, call", [("dkms", {}), ("mainline", {"request": 0xC0104B28, "payload": 1})])
+@pytest.mark.parametrize("abi, call", [
+    ("dkms", {}), ("dkms_0x28", {"request": 0xC0284B28}), ("mainline_v2", {"request": 0xC0104B28, "payload": 1})])
 def test_gfx9_sq_sees_other_processes_only_through_the_profiler_ioctl(boot, abi, call):
     if os.geteuid() != 0:
         pytest.skip("the ioctl needs CAP_PERFMON")
@@ -45,6 +47,30 @@ def test_gfx9_sq_sees_other_processes_only_through_the_profiler_ioctl(boot, abi,
     assert node.profiler(0, 1, request=0xC0104B28 if abi == "dkms" else 0xC0284B86) == errno.ENOTTY
     run(burst, node.env)
     assert sum(node.sq_waves(gfx12=False)) == 100_000
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="the ioctl needs CAP_PERFMON")
+def test_a_short_request_loses_the_enable_flag_and_each_lock_is_counted(boot):
+    node = boot("mi50", profiler_ioctl="dkms_0x28", tenants=[{"process": "busy", "queue": "before"}]).with_queue()
+    node.run(COUNT_GFX9_WAVES)
+    assert node.profiler(0, 1, request=0xC0104B28) == 0
+    busy = node.truth()["devices"][0]["busy_seconds"]
+    wait_until(lambda: node.truth()["devices"][0]["busy_seconds"] > busy)
+    assert sum(node.sq_waves(gfx12=False)) == 0
+    assert [node.profiler(0, lock, request=0xC0284B28) for lock in (0, 1)] == [0, 0]
+    wait_until(lambda: sum(node.sq_waves(gfx12=False)) > 0)
+    assert node.end() == 0
+    [board] = json.loads((node.dir / "truth.json").read_bytes())["boards"]
+    assert (board["profiler_locks"], board["profiler_unlocks"], board["profiler_locks_abandoned"]) == (2, 1, 1)
+
+
+def test_the_clock_falls_at_rest_and_gfxoff_stops_it(boot):
+    node = boot("rx9070xt,mi210", gfxoff="clears_selects").with_queue()
+    node.run(COUNT_WAVES)
+    wait_until(lambda: node.cat(f"{DEVICE}/hwmon/hwmon2/freq1_input") == "0")
+    assert node.cat("class/drm/card2/device/hwmon/hwmon3/freq1_input") == "283000000"
+    select = node.allocate([7])
+    assert node.run(copy(SQ_SELECT, select)) == "done" and node.read(select, 1) == [0]
 
 
 def test_stuck_counters_move_at_a_profiling_level(boot):
