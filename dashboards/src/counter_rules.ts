@@ -1,7 +1,8 @@
 // Turns the formulas into recording rules.
-import { type Formula, formulas, plainEvents } from "./formulas.js";
+import { type Formula, formulas, plainTerms } from "./formulas.js";
 
 const DIMENSIONS = "xcc, se, sa, wgp, cu, channel";
+const BUSY = "rate(amdgpu_busy_seconds_total[5m]) / rate(amdgpu_busy_measured_seconds_total[5m])";
 const TERM = /\$(\w+)(\.peak)?/g;
 
 const HEADER = `# Generated from dashboards/src/formulas.ts by \`npm run generate\`.
@@ -36,6 +37,7 @@ function formulaRule({ name, byTarget }: Formula): string {
   const cases = Object.entries(byTarget).map(([targets, formula]) => {
     const expression = formula
       .replace(TERM, (_, event: string, peak?: string) => rateName(event, peak))
+      .replace("BUSY", BUSY)
       .replace("CUS", "amdgpu_compute_units")
       .replace("SIMDS", "amdgpu_simds");
     // An idle GPU gives 0/0. That is no measurement, so it gets no series.
@@ -56,12 +58,13 @@ function imbalanceRule(): string {
 }
 
 export function counterRules(): string {
-  const terms = formulas.flatMap(({ byTarget }) => [...Object.values(byTarget).join(" ").matchAll(TERM)]);
+  const expressions = [...formulas.flatMap(({ byTarget }) => Object.values(byTarget)), ...plainTerms];
+  const terms = [...expressions.join(" ").matchAll(TERM)];
   const events = (peak: boolean) => terms.filter((term) => Boolean(term[2]) === peak).map((term) => term[1] ?? "");
   const unique = (names: string[]) => [...new Set(names)].sort();
   return [
     HEADER,
-    ...unique([...events(false), ...plainEvents]).map(rateRule),
+    ...unique(events(false)).map(rateRule),
     ...unique(events(true)).map(peakRule),
     ...formulas.map(formulaRule),
     imbalanceRule(),

@@ -2,7 +2,8 @@
 // neighbouring targets where AMD gives none.
 //
 // In an expression, $event is that event's rate over the whole GPU, $event.peak is its rate in the busiest unit, and
-// CUS and SIMDS are the GPU's sizes.
+// CUS and SIMDS are the GPU's sizes. BUSY is the share of the time in which it was busy. AMD divides by all cycles
+// instead, which overstates that share, since the clock falls when there is no work.
 
 export interface Formula {
   /** Recorded as gpu:amdgpu_NAME:rate5m. */
@@ -18,6 +19,7 @@ const CDNA = "gfx908|gfx90a|gfx942|gfx950";
 const MI300 = "gfx942|gfx950";
 
 const perBusyCuCycle = (count: string) => `${count} / (CUS * $grbm_busy.peak)`;
+const shareOfTime = (cycles: string, units: string) => `BUSY * ${cycles} / (${units} * clamp_min($grbm_busy.peak, 1))`;
 const readBytes = (port: string) => `64 * $tcc_${port}_rdreq - 32 * $tcc_${port}_rdreq_32b`;
 const writeBytes = (port: string) => `32 * $tcc_${port}_wrreq + 32 * $tcc_${port}_wrreq_64b`;
 
@@ -33,7 +35,7 @@ const vectorOperations = (type: string): Formula => {
 };
 
 export const formulas: Formula[] = [
-  { name: "gpu_busy", byTarget: { [ALL]: "$grbm_busy.peak / $grbm_count.peak" } },
+  { name: "gpu_busy", byTarget: { [ALL]: "BUSY" } },
   {
     name: "occupancy",
     byTarget: {
@@ -45,8 +47,8 @@ export const formulas: Formula[] = [
   {
     name: "cu_busy",
     byTarget: {
-      [CDNA]: "$sq_busy_cu_cycles / (CUS * $grbm_count.peak)",
-      [GFX12]: "$sq_busy_cycles / (SIMDS / 4 * $grbm_count.peak)",
+      [CDNA]: shareOfTime("$sq_busy_cu_cycles", "CUS"),
+      [GFX12]: shareOfTime("$sq_busy_cycles", "SIMDS / 4"),
     },
   },
   {
@@ -107,4 +109,4 @@ export const formulas: Formula[] = [
 ];
 
 /** Events whose rates are recorded although no formula needs them. */
-export const plainEvents = ["sq_waves", "sq_instructions", "sq_insts_valu"];
+export const plainTerms = ["$sq_waves", "$sq_instructions", "$sq_insts_valu", "$grbm_count.peak"];

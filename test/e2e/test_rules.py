@@ -42,6 +42,11 @@ def device(gpu, target):
     return {**series, f'amdgpu_info{{gpu="{gpu}", target="{target}"}}': "1x6"}
 
 
+def busy(gpu, share):
+    seconds = {"amdgpu_busy_seconds_total": 30 * share, "amdgpu_busy_measured_seconds_total": 30}
+    return {f'{name}{{gpu="{gpu}"}}': f"{step * 9}+{step}x6" for name, step in seconds.items()}
+
+
 def counted(gpu, event, rates, seconds_per_minute, label="xcc"):
     """An event that is counted for part of the time. With `label` None, its units are summed into one series."""
     cells = {f', {label}="{unit}"': rate for unit, rate in enumerate(rates)} if label else {"": sum(rates)}
@@ -80,6 +85,9 @@ def test_the_rules_give_amds_formulas_when_each_event_is_counted_for_a_different
             rates[event] = [generator.randrange(most // 2, most) for _ in range(UNITS)]
             name = CANONICAL_NAMES.get(event, event.lower())
             series |= counted(number, name, rates[event], generator.randrange(5, 61))
+        if "GRBM_COUNT" in rates:  # with a clock that never moves, time and cycles agree
+            at_work = rates.setdefault("GRBM_GUI_ACTIVE", [50] * UNITS)
+            series = counted(number, "grbm_busy", at_work, 60) | series | busy(number, max(at_work) / max(rates["GRBM_COUNT"]))
         value = eval(row["formula"], {"cu_count": UNITS, "simd_count": 4 * UNITS, **rates})
         expected[f'gpu:amdgpu_{row["metric"]}:rate5m{{gpu="{number}"}}'] = value
     assert len(expected) > 100
@@ -87,14 +95,16 @@ def test_the_rules_give_amds_formulas_when_each_event_is_counted_for_a_different
 
 
 def test_ratios_survive_summed_dimensions_and_an_idle_gpu_has_none(workspace):
-    series = device("summed", "gfx942") | device("idle", "gfx942")
+    series = device("summed", "gfx942") | device("idle", "gfx942") | busy("summed", 0.1)
+    series |= counted("summed", "sq_busy_cu_cycles", [25] * 4, 30, label=None)
     for event, rates in {"grbm_count": [100] * 4, "grbm_busy": [50] * 4, "ta_busy": [10, 20, 30, 40]}.items():
         series |= counted("summed", event, rates, 30, label=None)
     series |= counted("summed", "sq_busy_cycles", [10, 10, 10, 50], 20, label="se")
     for event in ["gl2c_hit", "gl2c_miss", "sq_busy_cycles"]:
         series |= counted("idle", event, [0] * 4, 60, label="se")
     expected = {
-        'gpu:amdgpu_gpu_busy:rate5m{gpu="summed"}': 0.5,
+        'gpu:amdgpu_gpu_busy:rate5m{gpu="summed"}': 0.1,
+        'gpu:amdgpu_cu_busy:rate5m{gpu="summed"}': 0.05,
         'gpu:amdgpu_grbm_count_events:peak_rate5m{gpu="summed"}': 100,
         'gpu:amdgpu_ta_busy:rate5m{gpu="summed"}': 0.5,
         'gpu:amdgpu_se_imbalance:rate5m{gpu="summed"}': 1.5,

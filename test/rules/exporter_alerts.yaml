@@ -57,7 +57,7 @@ tests:
         eval_time: 20m
         exp_alerts:
           - exp_labels: {severity: warning, instance: "n", gpu: bad}
-            exp_annotations: {summary: 2 events stay at zero under load on GPU bad of n.}
+            exp_annotations: {summary: 2 events do not count on GPU bad of n.}
 
   # On a node that is all but idle, the ratio means nothing.
   - interval: 1m

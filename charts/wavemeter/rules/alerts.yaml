@@ -107,7 +107,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $value }} events stay at zero under load on GPU {{ $labels.gpu }} of {{ $labels.instance }}."
+          summary: "{{ $value }} events do not count on GPU {{ $labels.gpu }} of {{ $labels.instance }}."
       - alert: WavemeterUnattributedUsage
         expr: |-
           sum by (job, instance) (workload:amdgpu_active:rate5m{kind=~"unattributed|overflow"})

@@ -252,7 +252,7 @@ groups:
           / ignoring (event) (rate(amdgpu_event_seconds_total{event="ta_busy"}[5m]) > 0)
       - record: gpu:amdgpu_gpu_busy:rate5m
         expr: |-
-          clamp_min(gpu:amdgpu_grbm_busy_events:peak_rate5m / gpu:amdgpu_grbm_count_events:peak_rate5m, 0) < Inf
+          clamp_min(rate(amdgpu_busy_seconds_total[5m]) / rate(amdgpu_busy_measured_seconds_total[5m]), 0) < Inf
       - record: gpu:amdgpu_occupancy:rate5m
         expr: |-
           clamp_min(4 / 32 * gpu:amdgpu_sq_wave_cycles_events:rate5m / (amdgpu_compute_units * gpu:amdgpu_grbm_busy_events:peak_rate5m), 0) < Inf
@@ -262,10 +262,10 @@ groups:
             and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx12.*"}
       - record: gpu:amdgpu_cu_busy:rate5m
         expr: |-
-          clamp_min(gpu:amdgpu_sq_busy_cu_cycles_events:rate5m / (amdgpu_compute_units * gpu:amdgpu_grbm_count_events:peak_rate5m), 0) < Inf
+          clamp_min(rate(amdgpu_busy_seconds_total[5m]) / rate(amdgpu_busy_measured_seconds_total[5m]) * gpu:amdgpu_sq_busy_cu_cycles_events:rate5m / (amdgpu_compute_units * clamp_min(gpu:amdgpu_grbm_busy_events:peak_rate5m, 1)), 0) < Inf
             and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx908|gfx90a|gfx942|gfx950"}
           or
-          clamp_min(gpu:amdgpu_sq_busy_cycles_events:rate5m / (amdgpu_simds / 4 * gpu:amdgpu_grbm_count_events:peak_rate5m), 0) < Inf
+          clamp_min(rate(amdgpu_busy_seconds_total[5m]) / rate(amdgpu_busy_measured_seconds_total[5m]) * gpu:amdgpu_sq_busy_cycles_events:rate5m / (amdgpu_simds / 4 * clamp_min(gpu:amdgpu_grbm_busy_events:peak_rate5m, 1)), 0) < Inf
             and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx12.*"}
       - record: gpu:amdgpu_valu_busy:rate5m
         expr: |-
