@@ -14,6 +14,8 @@ namespace {
 using Form = Option::Form;
 using yaml::Node;
 
+std::string write_bool(bool on) { return on ? "true" : "false"; }
+
 // Makes options for the members of one part of the settings.
 template <typename Part>
 class Section {
@@ -42,8 +44,7 @@ class Section {
     return bind(std::move(option), member, read_required_path, yaml::quote);
   }
   Option toggle(std::string_view key, bool Part::* member, std::string_view help) const {
-    return bind({key, key, "", Form::kSwitch, help}, member, yaml::as_bool,
-                [](bool on) { return on ? "true" : "false"; });
+    return bind({key, key, "", Form::kSwitch, help}, member, yaml::as_bool, write_bool);
   }
   Option count(Option option, uint32_t Part::* member, uint32_t most) const {
     return bind(
@@ -123,6 +124,15 @@ std::vector<Option> make_options() {
     counters.choice({"counters.power_state", "counters.power-state", "STATE", kValue,
                      "standard or peak pins RDNA4 clocks so that counters count; it slows jobs"},
                     &Counters::power_state, {"unchanged", "standard", "peak"}),
+    counters.choice({"counters.profiler_ioctl", "counters.profiler-ioctl", "WHEN", kValue,
+                     "auto, on or off; auto avoids the drivers that it may deadlock"},
+                    &Counters::profiler_ioctl, {"auto", "on", "off"}),
+    counters.choice({"counters.min_firmware", "counters.min-firmware", "WHEN", kValue,
+                     "auto or off; auto sends no packets to firmware that they may crash"},
+                    &Counters::min_firmware, {"auto", "off"}),
+    counters.bind({"counters.read_back", "counters.read-back", "", Form::kSwitch,
+                   "Read the select registers back, to notice another profiler"},
+                  &Counters::read_back, yaml::as_bool, write_bool),
 
     workloads.bind({"workloads.dimensions", "workloads.dimensions", "LIST", kList,
                     "Dimensions that workload series keep"},

@@ -41,6 +41,8 @@ struct Collectors {
 
 enum class EbpfHook { kAuto, kFexit, kTracepoint };
 enum class PowerState { kUnchanged, kStandard, kPeak };
+enum class ProfilerIoctl { kAuto, kOn, kOff };
+enum class MinFirmware { kAuto, kOff };
 
 // Adds an event, or corrects a known one.
 struct CustomEvent {
@@ -67,6 +69,9 @@ struct Counters {
   std::optional<Duration> idle_stop = std::chrono::minutes(5);  // end the sampler after this long with no tenant
   std::optional<DutyCycle> duty_cycle;
   PowerState power_state = PowerState::kUnchanged;
+  ProfilerIoctl profiler_ioctl = ProfilerIoctl::kAuto;
+  MinFirmware min_firmware = MinFirmware::kAuto;
+  bool read_back = true;
   bool operator==(const Counters&) const = default;
 };
 

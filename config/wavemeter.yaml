@@ -16,6 +16,12 @@ counters:
   duty_cycle: never
   # standard or peak pins an RDNA4 GPU's clocks, so that all its counters count. It slows jobs.
   power_state: unchanged
+  # on also calls it on drivers that it may deadlock, as Linux 7.2 to 7.4. off never calls it.
+  profiler_ioctl: auto
+  # off also counts on an MI300 whose firmware is so old that this may reset it.
+  min_firmware: auto
+  # Read the select registers back in each window, to notice another profiler.
+  read_back: true
   # Add or correct events: [{name: my_event, block: SQ, id: 4, targets: [gfx1201]}]
   custom: []
 

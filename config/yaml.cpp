@@ -116,7 +116,9 @@ Result<std::vector<Node>> as_words(const Node& node) {
 }
 
 Result<size_t> as_choice(const Node& node, std::span<const std::string> choices) {
-  const std::string wanted = to_lower(trim(node.text));
+  // Helm, and other readers of YAML 1.1, turn on and off into true and false.
+  const auto as_switch = as_bool(node);
+  const std::string wanted = as_switch ? (*as_switch ? "on" : "off") : to_lower(trim(node.text));
   const auto found =
       std::ranges::find_if(choices, [&](const std::string& choice) { return to_lower(choice) == wanted; });
   if (found != choices.end()) return static_cast<size_t>(found - choices.begin());

@@ -18,7 +18,7 @@ struct Event {
   std::string block;  // such as SQ or TCC
   uint32_t id = 0;
   std::string source;               // of the id: sdk, sdk-2026, enum (unconfirmed) or custom
-  uint32_t max_step_per_clock = 1;  // per cell; bounds the time in which a cell can wrap
+  uint32_t max_step_per_clock = 1;  // per cell; bounds the time in which a cell can fill
   bool must_move_under_load = false;
   bool operator==(const Event&) const = default;
 };

@@ -83,10 +83,14 @@ constexpr auto kNavi44 = gfx12_blocks(16, 2);
 constexpr auto kNavi48 = gfx12_blocks(32, 4);
 
 constexpr std::array kTargets = {
-    Target{"gfx900", Generation::kGfx9, 8, 0, kVega},       Target{"gfx906", Generation::kGfx9, 8, 0, kVega},
-    Target{"gfx908", Generation::kGfx9, 13, 0, kCdna1And2}, Target{"gfx90a", Generation::kGfx9, 13, 0, kCdna1And2},
-    Target{"gfx942", Generation::kGfx9, 13, 6, kCdna3And4}, Target{"gfx950", Generation::kGfx9, 13, 6, kCdna3And4},
-    Target{"gfx1200", Generation::kGfx12, 8, 0, kNavi44},   Target{"gfx1201", Generation::kGfx12, 8, 0, kNavi48},
+    Target{"gfx900", Generation::kGfx9, 8, 0, kVega},
+    Target{"gfx906", Generation::kGfx9, 8, 0, kVega},
+    Target{"gfx908", Generation::kGfx9, 13, 0, kCdna1And2},
+    Target{"gfx90a", Generation::kGfx9, 13, 0, kCdna1And2},
+    Target{"gfx942", Generation::kGfx9, 13, 6, kCdna3And4, 186},
+    Target{"gfx950", Generation::kGfx9, 13, 6, kCdna3And4},
+    Target{"gfx1200", Generation::kGfx12, 8, 0, kNavi44},
+    Target{"gfx1201", Generation::kGfx12, 8, 0, kNavi48},
 };
 
 template <typename Named>

@@ -48,6 +48,7 @@ struct Target {
   uint32_t process_slots = 0;      // processes that can run at once
   uint32_t cpx_process_slots = 0;  // the same, in a partition of one XCC; 0 where the chip cannot be partitioned
   std::span<const Block> blocks;
+  uint32_t least_cp_firmware = 0;  // with an older one, counter packets have reset GPUs
 };
 
 std::span<const Target> targets();

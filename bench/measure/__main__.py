@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import product, scaling, serving, tenants
+from . import coverage, product, scaling, serving, tenants
 from .table import Table
 
 PARTS: dict[str, Callable[[], Iterator[Table]]] = {
@@ -18,6 +18,7 @@ PARTS: dict[str, Callable[[], Iterator[Table]]] = {
     "node": lambda: product.footprint(pods=8, cpu_target=0.01, memory_target=64, steady=True),
     "bursts": lambda: product.footprint(pods=8, cpu_target=0.01, memory_target=64),
     "shared": lambda: product.footprint(pods=64, cpu_target=0.10),
+    "clearing": coverage.busy_radeon,
     "scrapers": product.ten_scrapers,
     "hooks": tenants.hooks,
     "boards": tenants.boards,

@@ -53,6 +53,16 @@ DeviceCounter* CounterService::find_present(DeviceId device) const {
   return found == present_.end() ? nullptr : *found;
 }
 
+// The lock reaches the existing queues of only the partition that it names, so it names the one with the most.
+uint32_t CounterService::partition_to_lock(const DeviceCounter& opener) const {
+  const DeviceCounter* best = &opener;
+  for (const DeviceCounter* other : present_) {
+    if (other->device().gpu != opener.device().gpu || !other->device().compute) continue;
+    if (other->tenants().compute_queues > best->tenants().compute_queues) best = other;
+  }
+  return best->device().compute->gpu_id;
+}
+
 Reason CounterService::node_hold(TimePoint now) const {
   const config::Counters& counters = settings_.counters;
   if (shutting_down_ || !settings_.collector.counters) return Reason::kDisabled;
@@ -105,7 +115,10 @@ TimePoint CounterService::step(TimePoint now) {
   TimePoint wake = supervisor_.is_exiting() ? now + kExitPoll : TimePoint::max();
   for (DeviceCounter* counter : present_) {
     if (supervisor_.is_ready()) {
-      if (const auto request = counter->next_request(now, draining_)) supervisor_.send(*request);
+      if (auto request = counter->next_request(now, draining_)) {
+        if (request->command == protocol::Command::kOpen) request->lock_gpu_id = partition_to_lock(*counter);
+        supervisor_.send(*request);
+      }
     }
     counter->tick(now);
     if (!counter->reader().is_waiting()) wake = std::min(wake, counter->next_edge());

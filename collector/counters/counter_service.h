@@ -43,6 +43,7 @@ class CounterService {
   void receive_replies(TimePoint now);
   void steer_sampler(TimePoint now);
   DeviceCounter* find_present(DeviceId device) const;
+  uint32_t partition_to_lock(const DeviceCounter& opener) const;
 
   config::Settings settings_;
   std::string only_gpu_;

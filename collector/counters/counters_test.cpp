@@ -36,85 +36,178 @@ Candidate instinct() {
                      .compute = ComputeNode{.shader_engines = 8, .compute_units = 104, .queue_slots = 24}}};
 }
 
+enum class Load { kNone, kPending, kSubmitted };
+
+WindowActivity activity_of(Load load) {
+  if (load == Load::kNone) return {};
+  return {.uses = {{.packets = load == Load::kSubmitted ? 1U : 0U, .packets_known = true}}, .spans = {{}}};
+}
+
 // Plays the sampler for one device whose events fit one pass. Every cell of an event has the same value.
 class Bench {
  public:
-  Bench(const Candidate& candidate, const std::vector<std::string>& events, const protocol::Reply& opened = {})
-      : counter(candidate, {.events = events}, now) {
-    plan_ = make_recipe(candidate.device, {.events = events}, {.profiler = opened.profiler}).plan;
+  static constexpr Duration kReadTime = 400us;
+
+  Bench(const Candidate& candidate, const std::vector<std::string>& events, const protocol::Reply& opened = {},
+        const WindowActivity& tenants = {})
+      : counter(candidate, {.events = events}, now), clock_gated(opened.clock_gated) {
+    plan_ = make_recipe(candidate.device, {.events = events}, findings_of(opened)).plan;
     results_.resize(plan_->passes[0].result_bytes);
     EXPECT_EQ(answer(opened), Command::kOpen);
-    EXPECT_EQ(answer(), Command::kStart);
+    EXPECT_EQ(answer({}, tenants), Command::kStart);
   }
 
   void advance(std::string_view event, uint64_t by) {
     const PlannedEvent& planned = *std::ranges::find(
         plan_->passes[0].events, event, [](const PlannedEvent& each) -> std::string_view { return each.event.name; });
-    for (const uint32_t offset : planned.offsets) {
-      uint64_t value = 0;
-      std::memcpy(&value, &results_[offset], sizeof value);
-      value += by;
-      std::memcpy(&results_[offset], &value, planned.narrow ? sizeof(uint32_t) : sizeof value);
+    for (size_t cell = 0; cell < planned.offsets.size(); ++cell) {
+      const uint64_t value = std::min(planned.cell(results_, cell) + by, planned.narrow ? kNarrowCeiling : UINT64_MAX);
+      std::memcpy(&results_[planned.offsets[cell]], &value, sizeof value);
     }
   }
 
-  std::optional<Command> answer(protocol::Reply reply = {}, QueueLoad queues = QueueLoad::kNone) {
+  void wipe() { std::ranges::fill(results_, std::byte{0}); }
+
+  std::optional<Command> answer(protocol::Reply reply = {}, const WindowActivity& activity = {}) {
     const auto request = counter.next_request(now, false);
     if (!request) return std::nullopt;
-    if (request->command == Command::kStart) std::ranges::fill(results_, std::byte{0});
-    reply.submitted = reply.completed = reply.started = now;
+    const bool clears = request->command == Command::kReadAndStart;
+    reply.submitted = now;
+    reply.completed = reply.started = clears ? now + kReadTime : now;
+    reply.clock_gated = clock_gated;
     counter.accept(reply, results_, now);
+    if (clears || request->command == Command::kStart) wipe();
     for (WindowQueue& windows = counter.reader().windows(); windows.front() != nullptr; windows.pop()) {
-      counter.totals().add(*windows.front(), queues);
+      counter.settle(activity, true);
     }
     return request->command;
   }
 
-  void window(Duration length = 100ms, QueueLoad queues = QueueLoad::kNone) {
+  void window(Duration length = 100ms, Load load = Load::kNone) {
     now += length;
-    answer({}, queues);
+    answer({}, activity_of(load));
   }
 
   EventTotals totals(std::string_view event) const { return *counter.snapshot().find(event); }
   uint64_t first_cell(std::string_view event) const { return totals(event).counts.values.at(0); }
-  std::string reason() const {
+  std::string reason(std::string_view collector = "counters") const {
     std::vector<SourceStatus> statuses;
     counter.add_statuses(std::nullopt, statuses);
-    return statuses.front().reason;
+    return std::ranges::find(statuses, collector, &SourceStatus::collector)->reason;
   }
 
   TimePoint now{1h};
   DeviceCounter counter;
+  bool clock_gated;
 
  private:
   std::shared_ptr<const Plan> plan_;
   std::vector<std::byte> results_;
 };
 
-RC_GTEST_PROP(Totals, AreTheSumOfTheAdvancesAcrossAnyWraps, (const std::vector<uint32_t>& advances)) {
-  Bench bench(radeon(), {"sq_waves", "grbm_count"});
+RC_GTEST_PROP(Saturation, NeverComesToLoadsThatJumpAboutBelowThreeQuartersOfTheBound, ()) {
+  constexpr uint64_t kMostInAWindow = 8 * 300'000'000ULL;  // instructions a clock, and clocks with boost
+  const auto advances = *rc::gen::container<std::vector<uint64_t>>(
+      rc::gen::resize(rc::kNominalSize, rc::gen::inRange<uint64_t>(0, kMostInAWindow * 3 / 4)));
+  Bench bench(radeon(), {"sq_instructions", "grbm_count"});
   bench.window();
-  for (const uint32_t advance : advances) {
-    bench.advance("sq_waves", advance);
+  for (const uint64_t advance : advances) {
+    bench.advance("sq_instructions", advance);
     bench.advance("grbm_count", advance);
     bench.window();
   }
   const uint64_t sum = std::accumulate(advances.begin(), advances.end(), uint64_t{0});
-  RC_ASSERT(bench.first_cell("sq_waves") == sum);
+  RC_ASSERT(bench.first_cell("sq_instructions") == sum);
   RC_ASSERT(bench.first_cell("grbm_count") == sum);
 }
 
-TEST(Totals, DropALateWindowOnlyForEventsThatMayHaveWrapped) {
+TEST(Saturation, IsClearedSeldomAndTheTimeThatTakesIsNotCounted) {
+  Bench bench(radeon(), {"sq_busy_cycles"});
+  for (int window = 0; window < 600; ++window) {
+    bench.advance("sq_busy_cycles", 240'000'000);
+    bench.window();
+  }
+  const auto clears = static_cast<int64_t>(bench.counter.snapshot().restarts.at("ceiling"));
+  EXPECT_EQ(bench.first_cell("sq_busy_cycles"), 600 * 240'000'000ULL);
+  EXPECT_LE(clears, 40) << "34 would be the fewest";
+  EXPECT_EQ(bench.totals("sq_busy_cycles").counted, 60s - clears * Bench::kReadTime);
+}
+
+TEST(Saturation, IsClearedAtRestSoThatBurstsLoseNothing) {
+  Bench bench(radeon(), {"sq_busy_cycles"});
+  for (int window = 0; window < 100; ++window) {
+    const bool busy = window % 10 < 6;
+    if (busy) bench.advance("sq_busy_cycles", 240'000'000);
+    bench.now += 100ms;
+    EXPECT_EQ(bench.answer(), window % 10 == 8 ? Command::kReadAndStart : Command::kRead) << window;
+  }
+}
+
+TEST(Saturation, DropsTheWindowOnlyForAnEventThatReachedItsCeiling) {
   Bench bench(radeon(), {"sq_waves", "sq_insts_valu"});
-  for (const Duration length : {100ms, 500ms, 100ms}) {
+  for (const uint64_t instructions : {1'000'000'000ULL, 5'000'000'000ULL, 10ULL}) {
     bench.advance("sq_waves", 10);
-    bench.advance("sq_insts_valu", 10);
-    bench.window(length);
+    bench.advance("sq_insts_valu", instructions);
+    bench.window(instructions > kNarrowCeiling ? 500ms : 100ms);
   }
   EXPECT_EQ(bench.first_cell("sq_waves"), 30U);
-  EXPECT_EQ(bench.first_cell("sq_insts_valu"), 20U);
+  EXPECT_EQ(bench.first_cell("sq_insts_valu"), 1'000'000'010U);
   EXPECT_EQ(bench.totals("sq_insts_valu").dropped, 1U);
-  EXPECT_EQ(bench.totals("sq_insts_valu").counted, 200ms);
+  EXPECT_EQ(bench.totals("sq_insts_valu").counted, 200ms - Bench::kReadTime);
+}
+
+TEST(AGatedClock, WithholdsEventsThatMoveAndIgnoresWhatTheyDo) {
+  Bench bench(radeon(), {"sq_waves", "sq_wave_cycles", "gl2c_hit"}, {.clock_gated = true});
+  EXPECT_EQ(bench.counter.snapshot().window, 100ms);
+  for (const uint64_t garbage : {uint64_t{1} << 60, -uint64_t{5}}) {
+    bench.advance("sq_waves", 10);
+    bench.advance("gl2c_hit", garbage);
+    bench.window();
+  }
+  EXPECT_EQ(bench.first_cell("sq_waves"), 20U);
+  EXPECT_TRUE(bench.totals("gl2c_hit").stuck && !bench.totals("gl2c_hit").published);
+  EXPECT_EQ(bench.reason("power_state"), "events_stuck");
+
+  bench.clock_gated = false;
+  bench.advance("gl2c_hit", 7);
+  bench.window();
+  EXPECT_EQ(bench.first_cell("gl2c_hit"), 7U);
+  EXPECT_EQ(bench.reason("power_state"), "ok");
+}
+
+TEST(Gfxoff, IsNoOtherProfilerAndLosesOnlyWindowsWithWork) {
+  for (const Selects selects : {Selects::kCleared, Selects::kOurs, Selects::kUnread}) {
+    Bench bench(radeon(), {"grbm_count"}, {.clock_gated = true});
+    for (int sleep = 0; sleep < 10; ++sleep) {
+      bench.advance("grbm_count", 1000);
+      bench.window();
+      bench.wipe();
+      bench.now += 100ms;
+      bench.answer({.selects = selects}, activity_of(sleep < 3 ? Load::kSubmitted : Load::kNone));
+      EXPECT_EQ(bench.reason(), "ok");
+      EXPECT_EQ(bench.answer(), Command::kStart);
+    }
+    EXPECT_EQ(bench.first_cell("grbm_count"), 10'000U);
+    EXPECT_EQ(bench.totals("grbm_count").counted, 1700ms);
+    EXPECT_EQ(bench.counter.snapshot().dropped_windows, (Reader::Tally{{"gfxoff", 3}}));
+  }
+}
+
+TEST(OlderQueues, WithholdSqUntilTheirProcessesAreGone) {
+  const WindowActivity old{.uses = {{.process = {.pid = 5}}}};
+  const WindowActivity both{.uses = {{.process = {.pid = 5}}, {.process = {.pid = 6}}}};
+  const WindowActivity young{.uses = {{.process = {.pid = 6}}}};
+  Bench bench(instinct(), {"sq_waves", "gl2c_hit"}, {.profiler = {.misses_queues_before = TimePoint(1h)}}, old);
+  for (const WindowActivity& tenants : {old, both, young}) {
+    EXPECT_EQ(bench.counter.snapshot().find("sq_waves"), nullptr);
+    EXPECT_EQ(bench.reason("profiler_ioctl"), "older_queues");
+    bench.advance("sq_waves", 10);
+    bench.advance("gl2c_hit", 10);
+    bench.now += 1s;
+    bench.answer({}, tenants);
+  }
+  EXPECT_EQ(bench.first_cell("sq_waves"), 10U);
+  EXPECT_EQ(bench.first_cell("gl2c_hit"), 30U);
 }
 
 TEST(Totals, TakeNoHeapInSteadyState) {
@@ -152,7 +245,7 @@ TEST(Stuck, NeedsLoadAndEndsWhenTheEventMoves) {
 
 TEST(Stuck, IsSeenFromQueuesAloneWhereNothingCounts) {
   Bench bench(radeon(), {"sq_waves", "grbm_count"});
-  for (int window = 0; window < 2; ++window) bench.window(100ms, QueueLoad::kSubmitted);
+  for (int window = 0; window < 2; ++window) bench.window(100ms, Load::kSubmitted);
   EXPECT_TRUE(bench.totals("sq_waves").stuck);
   EXPECT_TRUE(bench.totals("grbm_count").stuck);
 }
@@ -160,7 +253,7 @@ TEST(Stuck, IsSeenFromQueuesAloneWhereNothingCounts) {
 TEST(Stuck, PendingWorkCountsOnlyAgainstAnEventThatNeverMoved) {
   Bench bench(radeon(), {"sq_waves", "gl2c_hit"});
   bench.advance("gl2c_hit", 1);
-  for (int window = 0; window < 100; ++window) bench.window(100ms, QueueLoad::kPending);
+  for (int window = 0; window < 100; ++window) bench.window(100ms, Load::kPending);
   EXPECT_TRUE(bench.totals("sq_waves").stuck);
   EXPECT_FALSE(bench.totals("gl2c_hit").stuck);
 }
@@ -175,7 +268,7 @@ TEST(Stuck, IsNotSaidOfWavesUnderAKernelThatRunsForEver) {
 }
 
 TEST(WithoutTheProfilerIoctl, TaHasNoSeriesUntilItMoves) {
-  Bench bench(instinct(), {"sq_waves", "ta_busy", "gl2c_hit"}, {.profiler = protocol::ProfilerAccess::kNoIoctl});
+  Bench bench(instinct(), {"sq_waves", "ta_busy", "gl2c_hit"}, {.profiler = {protocol::ProfilerAccess::kNoIoctl}});
   bench.window(1s);
   EXPECT_EQ(bench.counter.snapshot().find("sq_waves"), nullptr);
   EXPECT_TRUE(bench.totals("gl2c_hit").published);
@@ -241,6 +334,19 @@ TEST(Obstacles, KeepEveryPacketFromADevice) {
     counter.add_statuses(std::nullopt, statuses);
     EXPECT_EQ(statuses.at(0).reason, candidate.virtual_function ? "virtual_function" : "unsupported_target");
   }
+}
+
+TEST(Obstacles, IncludeOldFirmwareOnGfx942UnlessOverruled) {
+  const auto obstacle = [](const char* target, uint32_t firmware, config::MinFirmware guard = {}) {
+    Device device = instinct().device;
+    device.target = target;
+    device.compute = {.shader_engines = 4, .compute_units = 38, .cp_firmware = firmware};
+    return make_recipe(device, {.min_firmware = guard}, {}).obstacle.reason;
+  };
+  EXPECT_EQ(obstacle("gfx942", 185), Reason::kOldFirmware);
+  EXPECT_EQ(obstacle("gfx942", 186), Reason::kOk);
+  EXPECT_EQ(obstacle("gfx942", 177, config::MinFirmware::kOff), Reason::kOk);
+  EXPECT_EQ(obstacle("gfx90a", 92), Reason::kOk);
 }
 
 TEST(Slots, TipOnlyWhereTheTenantsWouldFitAlone) {

@@ -42,13 +42,18 @@ void DeviceCounter::update(const Candidate& candidate) {
 }
 
 void DeviceCounter::reconfigure(const config::Counters& settings) {
-  const bool changed = settings.events != settings_.events || settings.custom != settings_.custom ||
-                       settings.power_state != settings_.power_state;
-  settings_ = settings;
+  const config::Counters old = std::exchange(settings_, settings);
   totals_.keep_dimensions(settings.dimensions);
-  if (!changed) return;
-  must_reopen_ = true;
-  replan();
+  const bool opens_otherwise = settings.profiler_ioctl != old.profiler_ioctl || settings.read_back != old.read_back ||
+                               (recipe_.is_gfx12() && settings.power_state != old.power_state);
+  if (opens_otherwise) {
+    must_reopen_ = true;
+    findings_.reset();
+  }
+  if (opens_otherwise || settings.events != old.events || settings.custom != old.custom ||
+      settings.min_firmware != old.min_firmware) {
+    replan();
+  }
 }
 
 void DeviceCounter::set_tenants(const Presence& tenants, TimePoint now) {
@@ -93,10 +98,11 @@ std::optional<Request> DeviceCounter::choose_request(TimePoint now, bool drainin
     must_reopen_ = false;
     return wanted ? std::optional(reader_.open(now)) : std::nullopt;
   }
+  if (reader_.must_restart()) return reader_.restart(now);
   if (!wanted || must_reopen_) return reader_.close(now);
   if (!reader_.is_counting()) return reader_.start(recipe_.plan, now);
-  if (now < next_edge()) return std::nullopt;
-  Request read = reader_.read(wanted_window(), now);
+  if (now < next_edge() && reader_.follows(recipe_.plan)) return std::nullopt;
+  Request read = reader_.read(recipe_.plan, wanted_window(), now);
   const bool awaited = reader_.windows().edge() < edge_wanted_;
   if (read.command == protocol::Command::kRead && !awaited) {
     read.leisure = std::min(reader_.window(wanted_window()) / kLeisuresPerWindow, kLongestLeisure);
@@ -109,22 +115,17 @@ std::optional<Request> DeviceCounter::next_request(TimePoint now, bool draining)
   std::optional<Request> request = choose_request(now, draining);
   if (!request) return request;
   blameless_ = draining;
+  if (request->command == protocol::Command::kOpen) return make_open_request(device(), recipe_, settings_);
   request->device = device().id;
-  if (request->command == protocol::Command::kOpen) {
-    request->target = {device().target};
-    request->gpu = {device().gpu};
-    request->render_minor = *device().render_minor;
-    request->compute = *device().compute;
-    if (recipe_.is_gfx12()) request->power_state = settings_.power_state;
-  }
   return request;
 }
 
-void DeviceCounter::learn(const protocol::Reply& opened) {
+void DeviceCounter::learn(const protocol::Reply& opened, TimePoint now) {
   known_to_sampler_ = true;
   power_state_error_ = opened.detail.view();
-  const auto masks = std::span(opened.active_wgps).first(opened.array_count);
-  const Findings findings{{masks.begin(), masks.end()}, opened.profiler};
+  profiler_driver_ = opened.profiler.driver;
+  older_queues_.note_open(opened.profiler.misses_queues_before, now);
+  const Findings findings = findings_of(opened);
   if (findings_ == findings) return;
   findings_ = findings;
   replan();
@@ -139,10 +140,20 @@ void DeviceCounter::accept(const protocol::Reply& reply, std::span<const std::by
     if (protocol::is_gpu_fault(reply.reason)) needs_new_sampler_ = true;
     return;
   }
-  if (reader_.was_asked_to_open()) learn(reply);
-  const uint64_t kept = reader_.kept_windows();
+  if (reader_.was_asked_to_open()) learn(reply, now);
+  const auto last_read = reader_.last_read();
   if (const auto problem = reader_.accept(reply, results)) fail(*problem, now);
-  if (reader_.kept_windows() > kept) troubles_.recover();
+  if (reader_.last_read() != last_read) troubles_.recover();
+}
+
+CounterWindow DeviceCounter::settle(const WindowActivity& activity, bool sees_tenants) {
+  PendingWindow& pending = *reader_.windows().front();
+  reader_.judge_sleep(pending, sees_tenants && is_idle(activity));
+  older_queues_.note_window(pending.begin, activity);
+  CounterWindow window = totals_.add(pending, queue_load_of(activity), older_queues_.remain());
+  window.device = device().id;
+  busy_.add(window, pending.counted, nominal_hertz(device().compute.value_or(ComputeNode{}).max_clock_mhz));
+  return window;
 }
 
 void DeviceCounter::fail(const Problem& problem, TimePoint now) {

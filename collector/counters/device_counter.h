@@ -1,6 +1,8 @@
 #pragma once
 
+#include "collector/counters/busy_time.h"
 #include "collector/counters/candidate.h"
+#include "collector/counters/older_queues.h"
 #include "collector/counters/reader.h"
 #include "collector/counters/recipe.h"
 #include "collector/counters/totals.h"
@@ -17,6 +19,8 @@ class DeviceCounter {
   void update(const Candidate& candidate);
   void reconfigure(const config::Counters& settings);
   void set_tenants(const Presence& tenants, TimePoint now);
+  const Presence& tenants() const { return tenants_; }
+  void note_firmware_busy(std::optional<double> ratio) { busy_.note_firmware(ratio); }
   // Why the node or an operator keeps it from counting, or kOk.
   void set_hold(protocol::Reason hold) { hold_ = hold; }
   void forgive() { troubles_.forgive(); }
@@ -40,7 +44,9 @@ class DeviceCounter {
 
   Reader& reader() { return reader_; }
   const Reader& reader() const { return reader_; }
-  Totals& totals() { return totals_; }
+  // Adds the reader's oldest window to the totals, and returns what can be believed of it, which lasts until that
+  // window is popped. With `sees_tenants`, `activity` holds everyone who was on the device.
+  CounterWindow settle(const WindowActivity& activity, bool sees_tenants);
 
   DeviceCounters snapshot() const;
   void add_statuses(const std::optional<Problem>& sampler_problem, std::vector<SourceStatus>& out) const;
@@ -50,18 +56,22 @@ class DeviceCounter {
   Duration wanted_window() const;
   void replan();
   std::optional<protocol::Request> choose_request(TimePoint now, bool draining);
-  void learn(const protocol::Reply& opened);
+  void learn(const protocol::Reply& opened, TimePoint now);
   void fail(const Problem& problem, TimePoint now);
+  std::string_view why_withheld(const pm4::Event& event) const;
   SourceStatus profiler_status() const;
   SourceStatus power_status() const;
 
   Candidate candidate_;
   config::Counters settings_;
   std::optional<Findings> findings_;
+  protocol::ProfilerDriver profiler_driver_;
   std::string power_state_error_;
   Recipe recipe_;
   Reader reader_;
   Totals totals_;
+  OlderQueues older_queues_;
+  BusyTime busy_;
   Troubles troubles_;
 
   protocol::Reason hold_ = protocol::Reason::kOk;

@@ -1,15 +1,14 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
-#include "collector/counters/plan.h"
+#include "collector/counters/window_queue.h"
 
 namespace wavemeter::counters {
 
-// Puts each cell's advance from `before` to `after`, two result buffers of `pass`, at the start of `out`.
-// False where a 64-bit cell fell or leapt further than `clocks` allow: the counters were reset or read wrongly.
+// Gives `window` each cell's advance from `before` to `after`, two result buffers of `pass`, and notes the saturated.
+// False where a cell fell, or leapt further than `clocks` allow: the counters were reset or read wrongly.
 bool take_differences(const Pass& pass, std::span<const std::byte> before, std::span<const std::byte> after,
-                      double clocks, std::vector<EventCounts>& out);
+                      double clocks, PendingWindow& window);
 
 }  // namespace wavemeter::counters

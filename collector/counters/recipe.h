@@ -31,6 +31,10 @@ struct Findings {
 
 Recipe make_recipe(const Device& device, const config::Counters& settings, const Findings& findings);
 
+// What the sampler needs to open a device for which there is a plan.
+protocol::Request make_open_request(const Device& device, const Recipe& recipe, const config::Counters& settings);
+Findings findings_of(const protocol::Reply& opened);
+
 // Whether the event may see only the sampler's own work, though nothing says so for sure.
 bool may_be_blind(const Recipe& recipe, const Findings& findings, const pm4::Event& event);
 

@@ -21,14 +21,20 @@ struct EventTotals {
   pm4::Event event;
   EventCounts counts;      // in the dimensions of counters.dimensions; no layout until it has been counted
   Duration counted{};      // how long
-  uint64_t dropped = 0;    // windows in which a cell may have wrapped unseen
-  bool stuck = false;      // it stays at zero under load
+  uint64_t dropped = 0;    // windows in which a cell reached its ceiling
+  bool stuck = false;      // it stays at zero under load, or the perfmon clock that it needs is gated
   bool published = false;  // its counts were measured and are to be believed
 };
 
 struct SkippedEvent {
   std::string name;
-  std::string_view reason;  // not_on_target or no_profiler_ioctl
+  std::string_view reason;  // not_on_target, no_profiler_ioctl, older_queues or clock_gated
+};
+
+struct BusyTotals {
+  Duration busy{};
+  Duration measured{};
+  std::optional<double> last_ratio;  // of the latest window
 };
 
 // The sampler is among the users.
@@ -50,7 +56,9 @@ struct DeviceCounters {
   uint64_t windows = 0;  // read and kept
   std::optional<TimePoint> last_read;
   std::map<std::string_view, uint64_t> dropped_windows;  // by reason
+  std::map<std::string_view, uint64_t> restarts;         // by reason
   std::map<std::string_view, uint64_t> faults;           // by reason
+  BusyTotals busy;
   std::optional<SlotUse> queue_slots;
   std::optional<SlotUse> process_slots;
 

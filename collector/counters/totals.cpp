@@ -29,6 +29,12 @@ QueueLoad queue_load_of(const WindowActivity& activity) {
   return std::ranges::any_of(activity.spans, is_of_a_queue) ? QueueLoad::kPending : QueueLoad::kNone;
 }
 
+bool is_idle(const WindowActivity& activity) {
+  return activity.spans.empty() && std::ranges::none_of(activity.uses, [](const ProcessUse& use) {
+           return use.doubtful || use.packets > 0 || use.jobs > 0 || use.fringe > Duration::zero();
+         });
+}
+
 void Totals::keep_dimensions(pm4::DimensionSet dimensions) {
   if (std::exchange(dimensions_, dimensions) == dimensions) return;
   for (auto& [name, entry] : entries_) entry.source.reset();
@@ -40,14 +46,15 @@ Totals::Entry& Totals::entry_of(const pm4::Event& event) {
   return entry;
 }
 
-void Totals::collect_readings(const PendingWindow& window) {
+void Totals::collect_readings(const PendingWindow& window, bool has_older_queues) {
   readings_.clear();
   if (!window.pass) return;
   for (size_t index = 0; index < window.pass->events.size(); ++index) {
     const PlannedEvent& planned = window.pass->events[index];
+    if (!planned.counts_with(window.clock_gated) || (has_older_queues && planned.may_miss_older_queues)) continue;
     const EventCounts& counts = window.counts[index];
     Entry& entry = entry_of(planned.event);
-    if (window.longest >= planned.wraps_after) {
+    if (window.saturated[index]) {
       ++entry.totals.dropped;
       continue;
     }
@@ -96,8 +103,8 @@ void Totals::accumulate(const Reading& reading, Duration counted) {
   believed_.push_back(reading.counts);
 }
 
-CounterWindow Totals::add(const PendingWindow& window, QueueLoad queues) {
-  collect_readings(window);
+CounterWindow Totals::add(const PendingWindow& window, QueueLoad queues, bool has_older_queues) {
+  collect_readings(window, has_older_queues);
   const bool shaders_ran = moved({"sq_busy_cycles", "sq_busy_cu_cycles", "sq_wave_cycles"}).value_or(false);
   const bool loaded = queues == QueueLoad::kSubmitted || shaders_ran || moved({"sq_waves"}).value_or(false);
   for (const Reading& reading : readings_) {

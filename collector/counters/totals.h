@@ -14,6 +14,9 @@ enum class QueueLoad { kNone, kPending, kSubmitted };
 
 QueueLoad queue_load_of(const WindowActivity& activity);
 
+// Whether nobody had work, as far as `activity` knows of everyone.
+bool is_idle(const WindowActivity& activity);
+
 // One device's 64-bit totals, and which of them are to be believed. They outlive samplers and reloads.
 class Totals {
  public:
@@ -22,7 +25,7 @@ class Totals {
   void await_proof(const pm4::Event& event) { entry_of(event).needs_proof = true; }
 
   // Adds the window's counts, and returns those that can be believed. The result points into `window` and this object.
-  CounterWindow add(const PendingWindow& window, QueueLoad queues);
+  CounterWindow add(const PendingWindow& window, QueueLoad queues, bool has_older_queues);
 
   EventTotals of(const pm4::Event& event) const;
   bool is_stuck(const pm4::Event& event) const;
@@ -46,7 +49,7 @@ class Totals {
   };
 
   Entry& entry_of(const pm4::Event& event);
-  void collect_readings(const PendingWindow& window);
+  void collect_readings(const PendingWindow& window, bool has_older_queues);
   std::optional<bool> moved(std::initializer_list<std::string_view> events) const;
   static void judge(const Reading& reading, bool loaded, Duration counted);
   bool is_block_stuck(const std::string& block) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <list>
 #include <memory>
 
@@ -11,10 +12,13 @@ namespace wavemeter::counters {
 struct PendingWindow {
   TimePoint begin;
   TimePoint end;
-  std::shared_ptr<const Pass> pass;  // null where nothing was counted
-  Duration counted{};                // less than the window after a rotation
-  Duration longest{};                // the most time that can have passed between the two samples
-  std::vector<EventCounts> counts;   // the first ones are the differences of the pass's events
+  std::shared_ptr<const Pass> pass;                    // null where nothing was counted
+  Duration counted{};                                  // less than the window after a START
+  Duration longest{};                                  // the most time that can have passed between the two samples
+  std::vector<EventCounts> counts;                     // the first ones are the differences of the pass's events
+  std::bitset<protocol::kMaxEventsPerPass> saturated;  // the events with a cell at its ceiling
+  bool clock_gated = false;
+  bool slept = false;  // GFXOFF wiped the counters, and `counts` are zeros that hold only if no work ran
 
   // The GPU samples its counters a little after the window's end, so they may hold work that began until then.
   TimePoint sampled_by() const { return pass ? end + (longest - counted) : end; }
@@ -39,10 +43,12 @@ class WindowQueue {
     window.begin = edge_;
     window.end = edge_ = std::max(end, edge_ + Duration(1));
     window.pass.reset();
+    window.slept = false;
     return window;
   }
 
   const PendingWindow* front() const { return pending_.empty() ? nullptr : &pending_.front(); }
+  PendingWindow* front() { return pending_.empty() ? nullptr : &pending_.front(); }
   void pop() { spare_.splice(spare_.begin(), pending_, pending_.begin()); }
 
  private:

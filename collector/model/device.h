@@ -20,6 +20,7 @@ struct ComputeNode {
   uint32_t simds = 0;
   uint32_t queue_slots = 0;
   uint32_t max_clock_mhz = 0;
+  uint32_t cp_firmware = 0;
   bool operator==(const ComputeNode&) const = default;
 };
 

@@ -114,8 +114,7 @@ void Sources::settle(DeviceCounter& counter, TimePoint now) {
   while (const counters::PendingWindow* pending = windows.front()) {
     if (activity_.observed_until(device) < pending->sampled_by() && now - pending->end < kSettlePatience) return;
     activity_.take(device, pending->begin, pending->end, window_activity_);
-    CounterWindow window = counter.totals().add(*pending, counters::queue_load_of(window_activity_));
-    window.device = device;
+    const CounterWindow window = counter.settle(window_activity_, tenants_visible_);
     registry_.allocations(device, workloads_);
     ledger_.account(window, window_activity_, workloads_, shares_);
     energy_.add_window(window, shares_);
@@ -149,8 +148,12 @@ void Sources::keep_house(TimePoint now) {
   statuses.push_back(*discovery_status_);
   append(statuses, counters_.statuses());
   append(statuses, registry_.statuses());
-  append(statuses, sensors_.snapshot().statuses);
+  const sensors::SensorSnapshot sensors = sensors_.snapshot();
+  append(statuses, sensors.statuses);
   status_log_.update(std::move(statuses));
+  for (DeviceCounter* counter : counters_.devices()) {
+    counter->note_firmware_busy(sensors.busy_ratio(counter->device().gpu, counter->device().partition));
+  }
 }
 
 void Sources::end_windows(TimePoint now) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -41,17 +42,18 @@ class FixedText {
 };
 
 enum class Command : uint8_t {
-  kOpen,           // take the profiler lock and create the queue
-  kStart,          // count `events` from zero
-  kRead,           //
-  kReadAndRotate,  // then count `events` from zero
-  kReadAndClose,   // then send STOP, and give up the queue and the lock
-  kClose,          // give them up without a packet: the counters are not ours
+  kOpen,          // take the profiler lock and create the queue
+  kStart,         // count `events` from zero
+  kRead,          //
+  kReadAndStart,  // if `events` are those being counted, as little time as can be is lost in between
+  kReadAndClose,  // then send STOP, and give up the queue and the lock
+  kClose,         // give them up without a packet: the counters are not ours
 };
 
 struct EventCode {
   uint16_t block = 0;  // its place among the target's blocks
   uint16_t id = 0;
+  bool operator==(const EventCode&) const = default;
 };
 
 struct Request {
@@ -64,19 +66,39 @@ struct Request {
   // For kOpen.
   FixedText<16> target;
   FixedText<16> gpu;
+  FixedText<512> sysfs;  // the GPU's PCI directory
   uint32_t render_minor = 0;
   ComputeNode compute;
+  uint32_t lock_gpu_id = 0;  // the partition through which to take the GPU's profiler lock
   config::PowerState power_state = config::PowerState::kUnchanged;
+  config::ProfilerIoctl profiler_ioctl = config::ProfilerIoctl::kAuto;
+  bool read_back = true;
 
   uint32_t event_count = 0;
   std::array<EventCode, kMaxEventsPerPass> events{};
 };
 
-// Whether counters see the waves of other processes.
-enum class ProfilerAccess : uint8_t { kGranted, kNoIoctl, kNotPermitted };
+// Whether the sampler holds the driver's profiler lock.
+enum class ProfilerAccess : uint8_t { kGranted, kNoIoctl, kNotPermitted, kMayDeadlock, kTurnedOff };
+
+// How the driver answered the profiler ioctl's version operation. All zero where it did not.
+struct ProfilerDriver {
+  uint32_t number = 0;
+  uint32_t payload_byte = 0;
+  uint32_t version = 0;
+  bool operator==(const ProfilerDriver&) const = default;
+};
+
+struct ProfilerGrant {
+  ProfilerAccess access = ProfilerAccess::kGranted;
+  ProfilerDriver driver;
+  bool frees_perfmon_clock = false;
+  // When the lock was taken, if that was through another partition: this one's older queues are then not counted.
+  std::optional<TimePoint> misses_queues_before;
+};
 
 // What the select registers held at a read.
-enum class Selects : uint8_t { kOurs, kCleared, kForeign };
+enum class Selects : uint8_t { kOurs, kCleared, kForeign, kUnread };
 
 // A read's result buffer follows in the same packet. With kNoDevice it is the sampler's greeting, or its fault.
 // A fault may also come unasked.
@@ -87,7 +109,7 @@ struct Reply {
   FixedText<16> rocr_version;
 
   // After kOpen.
-  ProfilerAccess profiler = ProfilerAccess::kGranted;
+  ProfilerGrant profiler;
   uint32_t array_count = 0;
   std::array<uint32_t, 32> active_wgps{};
 
@@ -96,6 +118,8 @@ struct Reply {
   TimePoint completed;
   Selects selects = Selects::kOurs;
   TimePoint started;  // when the counters last started from zero
+  // Whether RDNA's perfmon clock may have been gated since the last start or read. GFXOFF is then possible too.
+  bool clock_gated = false;
 };
 
 static_assert(std::is_trivially_copyable_v<Request> && std::is_trivially_copyable_v<Reply>);

@@ -31,6 +31,9 @@ Explanation explain(Reason reason) {
       return {"unsupported_target", "There are no register tables for this chip, so it gets no packets", ""};
     case Reason::kVirtualFunction:
       return {"virtual_function", "The counters of an SR-IOV virtual function belong to its host", ""};
+    case Reason::kOldFirmware:
+      return {"old_firmware", "Counter packets can reset a GPU with this firmware, so it gets none",
+              "Update amdgpu's firmware. To count at that risk, set counters.min_firmware to off."};
     case Reason::kNoEvents:
       return {"no_events", "This GPU can count none of the events asked for", "See wavemeter list."};
     case Reason::kNoSampler:

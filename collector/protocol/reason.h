@@ -21,6 +21,7 @@ enum class Reason : uint8_t {
   kNoTopology,
   kUnsupportedTarget,
   kVirtualFunction,
+  kOldFirmware,
   kNoEvents,
   // The sampler does not run.
   kNoSampler,

@@ -1,8 +1,8 @@
 #include "collector/sampler/counter_queue.h"
 
 #include <cerrno>
-#include <cstring>
 
+#include "collector/sampler/selects.h"
 #include "pm4/aql.h"
 
 namespace wavemeter::sampler {
@@ -28,6 +28,7 @@ Result<> make_room(HostBuffer& buffer, hsa_agent_t agent, HostBuffer::Use use, s
 }  // namespace
 
 Result<TimePoint> CounterQueue::start(std::span<const protocol::EventCode> codes) {
+  if (is_counting(codes)) return run({start_}).map(Clock::now);
   std::vector<pm4::Event> events;
   for (const protocol::EventCode& code : codes) {
     if (code.block >= target_.blocks.size()) return fail("{} has no block {}", target_.name, code.block);
@@ -37,10 +38,11 @@ Result<TimePoint> CounterQueue::start(std::span<const protocol::EventCode> codes
 
   const TimePoint started = Clock::now();
   counting_ = true;
+  codes_.assign(codes.begin(), codes.end());
   // READ is here for its cache flush, which makes the copied selects visible.
   if (const auto done = run({start_, verify_, read_}); !done) return Failure(done.error());
   // Where the hardware does not give back what was just written, a later difference would prove nothing.
-  if (check_selects() != Selects::kOurs) {
+  if (judge_selects(expected_selects_, result_buffer_.bytes()) != Selects::kOurs) {
     verify_ = {};
     expected_selects_.clear();
   }
@@ -48,10 +50,20 @@ Result<TimePoint> CounterQueue::start(std::span<const protocol::EventCode> codes
 }
 
 Result<> CounterQueue::read(Duration leisure, protocol::Reply& reply, std::vector<std::byte>& results) {
+  return read_then({}, leisure, reply, results);
+}
+
+// Only the end of the whole submission is sure to lie after the START, so all of it counts as lost.
+Result<> CounterQueue::read_and_clear(protocol::Reply& reply, std::vector<std::byte>& results) {
+  return read_then(start_, {}, reply, results).map([&] { reply.started = reply.completed; });
+}
+
+Result<> CounterQueue::read_then(Stream next, Duration leisure, protocol::Reply& reply,
+                                 std::vector<std::byte>& results) {
   reply.submitted = Clock::now();
-  if (auto done = run({verify_, read_}, leisure); !done) return done;
+  if (auto done = run({verify_, read_, next}, leisure); !done) return done;
   reply.completed = Clock::now();
-  reply.selects = check_selects();
+  reply.selects = judge_selects(expected_selects_, result_buffer_.bytes());
   const auto fresh = result_buffer_.bytes().first(result_bytes_);
   results.assign(fresh.begin(), fresh.end());
   return {};
@@ -68,6 +80,10 @@ Result<> CounterQueue::load(std::span<const pm4::Event> events) {
     program = pm4::build_program(target_, topology_, events, result_buffer_.address());
   }
   if (!program) return Failure(program.error());
+  if (!read_back_) {
+    program->verify.clear();
+    program->expected_selects.clear();
+  }
 
   const size_t bytes =
       room_for(program->start) + room_for(program->read) + room_for(program->stop) + room_for(program->verify);
@@ -95,19 +111,6 @@ Result<> CounterQueue::run(std::initializer_list<Stream> streams, Duration leisu
   }
   if (queue_->run(leisure, protocol::kGpuPatience)) return {};
   return Failure(Error{fmt::format("no answer within {} s", to_seconds(protocol::kGpuPatience)), ETIMEDOUT});
-}
-
-Selects CounterQueue::check_selects() const {
-  bool differ = false;
-  bool all_zero = true;
-  for (const auto& [offset, expected] : expected_selects_) {
-    uint32_t found = 0;
-    std::memcpy(&found, result_buffer_.bytes().subspan(offset).data(), sizeof found);
-    differ |= ((found ^ expected) & pm4::kSelectIdMask) != 0;
-    all_zero &= (found & pm4::kSelectIdMask) == 0;
-  }
-  if (!differ) return Selects::kOurs;
-  return all_zero ? Selects::kCleared : Selects::kForeign;
 }
 
 }  // namespace wavemeter::sampler

@@ -1,78 +1,57 @@
 #include "collector/sampler/profiler_lock.h"
 
-#include <fcntl.h>
-#include <sys/ioctl.h>
-
-#include <array>
 #include <cerrno>
 
 namespace wavemeter::sampler {
-namespace {
 
 using protocol::ProfilerAccess;
-using Argument = std::array<uint32_t, 16>;
+using protocol::ProfilerGrant;
 
-constexpr uint32_t kOperationCounters = 0;
-constexpr uint32_t kOperationVersion = 2;
-
-struct Form {
-  unsigned long request;
-  size_t usual_payload_dword;
-};
-constexpr Form kMainline{0xC0104B28, 1};
-constexpr Form kDkms{0xC0284B86, 2};
-
-int call_driver(int kfd, unsigned long request, Argument& argument) {
-  while (::ioctl(kfd, request, argument.data()) != 0) {
-    if (errno != EINTR) return errno;
+Result<ProfilerGrant> ProfilerLock::acquire(const protocol::Request& open) {
+  const auto without = [&](ProfilerAccess why) { return ProfilerGrant{.access = why, .driver = ioctl_.driver()}; };
+  if (open.profiler_ioctl == config::ProfilerIoctl::kOff) return without(ProfilerAccess::kTurnedOff);
+  if (!ioctl_.exists()) return without(ProfilerAccess::kNoIoctl);
+  if (ioctl_.may_deadlock() && open.profiler_ioctl != config::ProfilerIoctl::kOn) {
+    return without(ProfilerAccess::kMayDeadlock);
   }
-  return 0;
-}
 
-}  // namespace
-
-ProfilerIoctl::ProfilerIoctl() : kfd_(::open("/dev/kfd", O_RDWR | O_CLOEXEC)) {
-  for (const Form& form : {kMainline, kDkms}) {
-    Argument argument{kOperationVersion};
-    if (call_driver(kfd_.get(), form.request, argument) != 0) continue;
-    request_ = form.request;
-    // Drivers differ in where the payload starts. The version that they wrote back shows it.
-    payload_dword_ = form.usual_payload_dword;
-    if (argument[2] != 0) payload_dword_ = 2;
-    if (argument[1] != 0) payload_dword_ = 1;
-    return;
-  }
-}
-
-int ProfilerIoctl::call(uint32_t gpu_id, bool lock, bool count) const {
-  Argument argument{kOperationCounters};
-  argument.at(payload_dword_) = gpu_id;
-  argument.at(payload_dword_ + 1) = lock ? 1 : 0;
-  argument.at(payload_dword_ + 2) = count ? 1 : 0;
-  return call_driver(kfd_.get(), request_, argument);
-}
-
-Result<ProfilerAccess> ProfilerLock::acquire(uint32_t gpu_id) {
-  if (!ioctl_.exists()) return ProfilerAccess::kNoIoctl;
   const std::scoped_lock guard(mutex_);
+  int error = hold_ ? 0 : take(open.lock_gpu_id);
+  // The driver knows only the partitions that this process may open.
+  if (error == EINVAL && open.lock_gpu_id != open.compute.gpu_id) error = take(open.compute.gpu_id);
+  if (error == EPERM || error == EACCES) return without(ProfilerAccess::kNotPermitted);
+  if (!hold_) return fail_errno("the driver's profiler lock", error);
+  users_.insert(open.device);
+  const bool elsewhere = hold_->locked && hold_->gpu_id != open.compute.gpu_id;
+  return ProfilerGrant{.access = hold_->locked ? ProfilerAccess::kGranted : ProfilerAccess::kNotPermitted,
+                       .driver = ioctl_.driver(),
+                       .frees_perfmon_clock = ioctl_.frees_perfmon_clock(),
+                       .misses_queues_before = elsewhere ? std::optional(hold_->since) : std::nullopt};
+}
+
+int ProfilerLock::take(uint32_t gpu_id) {
   int error = ioctl_.call(gpu_id, true, true);
-  if (error == EALREADY) {
-    // We hold it through another partition, and the driver has left this one's queues as they were.
-    ioctl_.call(gpu_id, false, true);
-    error = ioctl_.call(gpu_id, true, true);
-  }
-  if (error == EPERM || error == EACCES) return ProfilerAccess::kNotPermitted;
-  if (error != 0) return fail_errno("the driver's profiler lock", error);
-  partitions_.insert(gpu_id);
-  return ProfilerAccess::kGranted;
+  const bool locked = error == 0;
+  // The clock alone needs no privilege. Before version 2, the same request would be an unlock.
+  if (error == EPERM && ioctl_.frees_perfmon_clock() && ioctl_.call(gpu_id, false, true) == 0) error = 0;
+  if (error == 0) hold_ = {.gpu_id = gpu_id, .since = Clock::now(), .locked = locked};
+  return error;
 }
 
-void ProfilerLock::release(uint32_t gpu_id) {
+void ProfilerLock::release(DeviceId device) {
   const std::scoped_lock guard(mutex_);
-  if (partitions_.erase(gpu_id) == 0) return;
-  ioctl_.call(gpu_id, false, false);
-  // That freed the whole GPU's lock, which the other partitions still need.
-  if (!partitions_.empty()) ioctl_.call(*partitions_.begin(), true, true);
+  users_.erase(device);
+  if (users_.empty()) give_up();
+}
+
+void ProfilerLock::release_all() {
+  const std::scoped_lock guard(mutex_);
+  users_.clear();
+  give_up();
+}
+
+void ProfilerLock::give_up() {
+  if (const auto hold = std::exchange(hold_, std::nullopt)) ioctl_.call(hold->gpu_id, false, false);
 }
 
 }  // namespace wavemeter::sampler

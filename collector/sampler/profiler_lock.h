@@ -1,45 +1,40 @@
 #pragma once
 
-#include <cstdint>
 #include <mutex>
 #include <optional>
 #include <set>
 
-#include "base/fd.h"
 #include "base/result.h"
-#include "collector/protocol/messages.h"
+#include "collector/sampler/profiler_ioctl.h"
 
 namespace wavemeter::sampler {
 
-// KFD's profiler ioctl, which turns counting on in every process's queues.
-class ProfilerIoctl {
- public:
-  // Finds out which of its two forms the driver has, if any.
-  ProfilerIoctl();
-
-  bool exists() const { return request_ != 0; }
-  // Returns 0 or errno.
-  int call(uint32_t gpu_id, bool lock, bool count) const;
-
- private:
-  UniqueFd kfd_;
-  unsigned long request_ = 0;
-  size_t payload_dword_ = 0;
-};
-
-// The driver's lock on one physical GPU, shared by its partitions. It ends with the process.
+// The driver's lock on one physical GPU, held from its first partition's open to its last one's close. Each lock and
+// unlock preempts the tenants, and toggling it has caused firmware errors on MI300.
 class ProfilerLock {
  public:
   explicit ProfilerLock(const ProfilerIoctl& ioctl) : ioctl_(ioctl) {}
 
   // Fails with EBUSY where another profiler holds it.
-  Result<protocol::ProfilerAccess> acquire(uint32_t gpu_id);
-  void release(uint32_t gpu_id);
+  Result<protocol::ProfilerGrant> acquire(const protocol::Request& open);
+  void release(DeviceId device);
+  // Also for the partitions whose threads wait on a hung GPU.
+  void release_all();
 
  private:
+  struct Hold {
+    uint32_t gpu_id = 0;
+    TimePoint since;
+    bool locked = false;  // otherwise it has only the perfmon clock
+  };
+
+  int take(uint32_t gpu_id);
+  void give_up();
+
   const ProfilerIoctl& ioctl_;
   std::mutex mutex_;
-  std::set<uint32_t> partitions_;
+  std::optional<Hold> hold_;
+  std::set<DeviceId> users_;
 };
 
 }  // namespace wavemeter::sampler

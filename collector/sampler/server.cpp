@@ -94,6 +94,7 @@ void serve_requests() {
   for (auto& [device, thread] : threads) thread.ask_to_finish();
   const TimePoint deadline = Clock::now() + kStopPatience;
   for (auto& [device, thread] : threads) thread.wait_until_finished(deadline);
+  for (auto& [gpu, lock] : locks) lock.release_all();
   // ROCr's own shutdown can wait for ever on a faulted GPU, and the kernel releases more than it does.
   ::_exit(0);
 }

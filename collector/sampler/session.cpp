@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "base/files.h"
 #include "collector/protocol/topology.h"
 #include "collector/rocr/agents.h"
 #include "collector/sampler/replies.h"
@@ -18,6 +19,10 @@ using protocol::Request;
 Failure refuse(Reply& reply, Reason reason, const Error& error) {
   reply.reason = reason;
   return Failure(error);
+}
+
+std::span<const protocol::EventCode> events_of(const Request& request) {
+  return std::span(request.events).first(request.event_count);
 }
 
 // Reading a fused-off WGP can return its neighbour's counts, or hang, so GFX12 is never counted without the map.
@@ -55,13 +60,11 @@ void Session::serve(const Request& request) {
     done = open(request, reply);
   } else if (!queue_) {
     done = fail("the device is not open");
-  } else if (request.command == Command::kStart) {
-    done = start(request, reply);
   } else if (request.command == Command::kClose) {
     queue_->disown();
     done = close();
   } else {
-    done = read(request, reply);
+    done = count(request, reply);
   }
 
   if (!done) {
@@ -83,13 +86,17 @@ Result<> Session::open(const Request& request, Reply& reply) {
   auto topology = read_topology(request, *target, reply);
   if (!topology) return Failure(topology.error());
 
-  gpu_id_ = request.compute.gpu_id;
-  const auto access = lock_.acquire(gpu_id_);
+  device_ = request.device;
+  const auto access = lock_.acquire(request);
   if (!access && access.error().code == EBUSY) {
     return refuse(reply, Reason::kOtherProfiler, {"it holds the driver's profiler lock"});
   }
   if (!access) return Failure(access.error());
   reply.profiler = *access;
+  level_file_.reset();
+  if (target->generation != pm4::Generation::kGfx9 && !access->frees_perfmon_clock) {
+    level_file_ = fmt::format("{}/power_dpm_force_performance_level", request.sysfs.view());
+  }
 
   if (request.power_state != config::PowerState::kUnchanged) {
     if (auto held = devices::StablePowerState::hold(request.render_minor, request.power_state)) {
@@ -103,23 +110,42 @@ Result<> Session::open(const Request& request, Reply& reply) {
     send_fault(device, Reason::kQueueError, error.message);
   });
   if (!queue) return Failure(queue.error());
-  queue_ = std::make_unique<CounterQueue>(*agent, *target, std::move(*topology), std::move(*queue));
+  queue_ = std::make_unique<CounterQueue>(*agent, *target, std::move(*topology), std::move(*queue), request.read_back);
   return {};
+}
+
+// Anyone may set the level at any time, and that overrides our stable power state without a word.
+bool Session::is_clock_gated() const {
+  if (!level_file_) return false;
+  const auto level = read_value(*level_file_);
+  return level ? !level->starts_with("profile_") : !power_state_;
+}
+
+// The clock was free for a whole window only if it was so before and after the samples at both its ends.
+Result<> Session::count(const Request& request, Reply& reply) {
+  const bool starts = request.command == Command::kStart;
+  bool gated = is_clock_gated();
+  if (auto done = starts ? start(request, reply) : read(request, reply); !done) return done;
+  gated = gated || is_clock_gated();
+  reply.clock_gated = gated || (was_clock_gated_ && !starts);
+  was_clock_gated_ = gated;
+  return request.command == Command::kReadAndClose ? close() : Result<>();
 }
 
 Result<> Session::start(const Request& request, Reply& reply) {
-  return queue_->start(std::span(request.events).first(request.event_count)).map([&](TimePoint started) {
-    reply.started = started;
-  });
+  return queue_->start(events_of(request)).map([&](TimePoint started) { reply.started = started; });
 }
 
 Result<> Session::read(const Request& request, Reply& reply) {
-  if (auto done = queue_->read(request.leisure, reply, results_); !done) return done;
-  const bool taken = reply.selects == protocol::Selects::kForeign;
-  if (taken) queue_->disown();
-  if (request.command == Command::kReadAndClose) return close();
-  if (request.command == Command::kReadAndRotate && !taken) return start(request, reply);
-  return {};
+  const bool restarts = request.command == Command::kReadAndStart;
+  const bool clears = restarts && queue_->is_counting(events_of(request));
+  auto done = clears ? queue_->read_and_clear(reply, results_) : queue_->read(request.leisure, reply, results_);
+  if (!done) return done;
+  if (reply.selects == protocol::Selects::kForeign) {
+    queue_->disown();
+    return {};
+  }
+  return restarts && !clears ? start(request, reply) : Result<>();
 }
 
 Result<> Session::close() {
@@ -127,7 +153,7 @@ Result<> Session::close() {
   abandon_if_hung(queue_, stopped);
   queue_.reset();
   power_state_.reset();
-  lock_.release(gpu_id_);
+  lock_.release(device_);
   return stopped;
 }
 

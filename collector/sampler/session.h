@@ -23,9 +23,13 @@ class Session {
   Result<> open(const protocol::Request& request, protocol::Reply& reply);
   Result<> start(const protocol::Request& request, protocol::Reply& reply);
   Result<> read(const protocol::Request& request, protocol::Reply& reply);
+  Result<> count(const protocol::Request& request, protocol::Reply& reply);
+  bool is_clock_gated() const;
 
   ProfilerLock& lock_;
-  uint32_t gpu_id_ = 0;
+  DeviceId device_ = protocol::kNoDevice;
+  std::optional<std::string> level_file_;  // where only the performance level can free the perfmon clock
+  bool was_clock_gated_ = false;
   std::optional<devices::StablePowerState> power_state_;
   std::unique_ptr<CounterQueue> queue_;
   std::vector<std::byte> results_;

@@ -87,6 +87,15 @@ struct SensorSnapshot {
     }
     return nullptr;
   }
+
+  // What the firmware says of a whole GPU, or of one partition.
+  std::optional<double> busy_ratio(std::string_view gpu, std::optional<uint32_t> partition) const {
+    const SocketSensors* socket = find(gpu);
+    if (socket == nullptr) return std::nullopt;
+    if (socket->value(Quantity::kSuspended) == 1) return 0;
+    if (!partition) return socket->value(Quantity::kBusy);
+    return socket->value(Quantity::kPartitionBusy, std::to_string(*partition));
+  }
 };
 
 }  // namespace wavemeter::sensors

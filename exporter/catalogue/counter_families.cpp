@@ -46,6 +46,13 @@ void write_if_planned(const Scrape& scrape, Writer& out) {
   });
 }
 
+template <Duration counters::BusyTotals::* kField>
+void write_busy(const Scrape& scrape, Writer& out) {
+  for_each_device(scrape, [&](const DeviceCounters& device, const Labels& labels) {
+    if (device.busy.measured > Duration::zero()) out.sample(device.busy.*kField, labels);
+  });
+}
+
 void write_last_read(const Scrape& scrape, Writer& out) {
   const Duration offset = std::chrono::system_clock::now().time_since_epoch() - Clock::now().time_since_epoch();
   for_each_device(scrape, [&](const DeviceCounters& device, const Labels& labels) {
@@ -73,14 +80,16 @@ constexpr Metric kMetrics[] = {
        });
      }},
     {{"amdgpu_event_stuck", Type::kGauge, "", "device event",
-      "1 while the event stays at zero under load. It then has no other series, and its seconds stand still."},
+      "1 while the event stays at zero under load, or needs a clock that is gated. It then has no other series, and "
+      "its seconds stand still."},
      [](const Scrape& scrape, Writer& out) {
        for_each_event(scrape, [&](const EventTotals& totals, const Labels& labels) {
          if (was_read(totals)) out.sample(totals.stuck, labels);
        });
      }},
     {{"amdgpu_event_skipped", Type::kGauge, "", "device event reason",
-      "1 for an event that was asked for and is not counted here: not_on_target or no_profiler_ioctl."},
+      "1 for an event that was asked for and is not counted here: not_on_target, no_profiler_ioctl, older_queues or "
+      "clock_gated."},
      [](const Scrape& scrape, Writer& out) {
        for_each_device(scrape, [&](const DeviceCounters& device, const Labels& labels) {
          for (const counters::SkippedEvent& event : device.skipped) {
@@ -89,12 +98,18 @@ constexpr Metric kMetrics[] = {
        });
      }},
     {{"amdgpu_event_dropped_windows_total", Type::kCounter, "", "device event",
-      "Windows left out because they were long enough for a 32-bit cell to wrap unseen."},
+      "Windows left out because a 32-bit cell reached its ceiling."},
      [](const Scrape& scrape, Writer& out) {
        for_each_event(scrape, [&](const EventTotals& totals, const Labels& labels) {
          if (was_read(totals)) out.sample(totals.dropped, labels);
        });
      }},
+    {{"amdgpu_busy_seconds_total", Type::kCounter, "seconds", "device",
+      "Time in which the device was busy: the firmware's figure, within the bounds that the counted cycles set."},
+     write_busy<&counters::BusyTotals::busy>},
+    {{"amdgpu_busy_measured_seconds_total", Type::kCounter, "seconds", "device",
+      "Time for which it was known whether the device was busy."},
+     write_busy<&counters::BusyTotals::measured>},
     {{"wavemeter_counters_window_seconds", Type::kGauge, "seconds", "device", "The time between reads."},
      write_if_planned<&DeviceCounters::window>},
     {{"wavemeter_counters_passes", Type::kGauge, "", "device", "Groups of events that take turns; 1 if all fit."},
@@ -102,8 +117,11 @@ constexpr Metric kMetrics[] = {
     {{"wavemeter_counters_windows_total", Type::kCounter, "", "device", "Windows read and kept."},
      write_if_planned<&DeviceCounters::windows>},
     {{"wavemeter_counters_dropped_windows_total", Type::kCounter, "", "device reason",
-      "Windows lost for all events: to a fault, a reset of the counters, or other_profiler."},
+      "Windows lost for all events: to a fault, a reset of the counters, other_profiler or gfxoff."},
      write_by_reason<&DeviceCounters::dropped_windows>},
+    {{"wavemeter_counters_restarts_total", Type::kCounter, "", "device reason",
+      "Times that the counters were started from zero: before a 32-bit cell's ceiling, or after gfxoff wiped them."},
+     write_by_reason<&DeviceCounters::restarts>},
     {{"wavemeter_counters_faults_total", Type::kCounter, "", "device reason",
       "Times that counting failed or was refused."},
      write_by_reason<&DeviceCounters::faults>},

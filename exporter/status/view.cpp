@@ -55,6 +55,8 @@ void add_counters(GpuView& gpu, const counters::DeviceCounters& counters, const 
   gpu.passes = counters.passes;
   gpu.window_seconds = to_seconds(counters.window);
   if (counters.last_read) gpu.last_read_seconds = to_seconds(counters.last_read->time_since_epoch());
+  if (counters.restarts.contains("gfxoff")) gpu.gfxoff_restarts = counters.restarts.at("gfxoff");
+  gpu.busy = {to_seconds(counters.busy.busy), to_seconds(counters.busy.measured), counters.busy.last_ratio};
   for (const counters::SkippedEvent& skipped : counters.skipped) gpu.skipped.emplace(skipped.name, skipped.reason);
   for (const counters::EventTotals& totals : counters.events) {
     const std::string& name = totals.event.name;
@@ -137,7 +139,8 @@ GpuView gpu_of(const Device& device, const Snapshot& snapshot, const Selection& 
               .target = device.target,
               .render_minor = device.render_minor,
               .kfd_id = compute.gpu_id,
-              .max_clock_mhz = compute.max_clock_mhz};
+              .max_clock_mhz = compute.max_clock_mhz,
+              .cp_firmware = compute.cp_firmware};
   if (const auto* counters = snapshot.counters.find(device.id)) add_counters(gpu, *counters, selection);
   if (const auto* socket = snapshot.sensors.find(device.gpu)) gpu.sensors = sensors_of(*socket);
   add_workloads(gpu, device.id, snapshot, selection);

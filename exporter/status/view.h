@@ -78,6 +78,12 @@ struct SensorView {
   std::string performance_level;
 };
 
+struct BusyView {
+  double seconds = 0;
+  double measured_seconds = 0;
+  std::optional<double> last_ratio;  // of the latest window
+};
+
 struct GpuView {
   std::string gpu;
   std::optional<uint32_t> partition;
@@ -86,11 +92,14 @@ struct GpuView {
   std::optional<uint32_t> render_minor;
   uint32_t kfd_id = 0;
   uint32_t max_clock_mhz = 0;
+  uint32_t cp_firmware = 0;
   std::optional<pm4::Topology> topology;
   bool counting = false;
   uint32_t passes = 0;
   double window_seconds = 0;
   std::optional<double> last_read_seconds;  // on the clock of monotonic_seconds
+  uint64_t gfxoff_restarts = 0;
+  BusyView busy;
   SensorView sensors;
   std::vector<EventView> events;
   std::map<std::string, std::string> skipped;  // event to reason

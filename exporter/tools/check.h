@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace wavemeter::tools {
 
@@ -24,5 +25,20 @@ struct Check {
   std::string detail;
   std::string remedy;
 };
+
+// A check, before it is named.
+struct Finding {
+  Verdict verdict = Verdict::kOk;
+  std::string reason;
+  std::string detail;
+  std::string remedy;
+
+  Check named(std::string name, std::string gpu) const {
+    return {std::move(name), std::move(gpu), verdict, reason, detail, remedy};
+  }
+};
+
+inline constexpr const char* kReportIt = "Report a bug with this output. Do not rely on this GPU's counts until then.";
+inline constexpr const char* kWhenIdle = "Run the self-test again when the GPU is idle.";
 
 }  // namespace wavemeter::tools

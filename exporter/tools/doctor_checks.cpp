@@ -30,8 +30,8 @@ constexpr std::array kSources = {
     Source{"devices", "devices", Verdict::kFail, "The driver lists the GPUs."},
     Source{"sampler", "rocr", Verdict::kFail, "ROCr loads and starts."},
     Source{"counters", "counters", Verdict::kFail, "ROCr sees the GPU, and the GPU runs our packets."},
-    Source{"profiler_ioctl", "profiler_ioctl", Verdict::kFail, "Every process's waves can be counted."},
-    Source{"power_state", "power_state", Verdict::kFail, "No event has stood still under load."},
+    Source{"profiler_ioctl", "profiler_ioctl", Verdict::kFail, ""},
+    Source{"power_state", "power_state", Verdict::kFail, "No event is withheld, and none has stood still under load."},
     Source{"activity", "processes", Verdict::kFail, "KFD's list of processes can be read."},
     Source{"ebpf", "ebpf", Verdict::kFail, "The probes are loaded."},
     Source{"drm_jobs", "drm_jobs", Verdict::kWarn, "The DRM scheduler is traced."},
@@ -87,17 +87,19 @@ Check check_gpu_counts(const GpuView& before, const GpuView& now, bool has_power
   };
   std::set<std::string> stuck;
   for (const status::EventView& event : now.events) {
-    if (event.stuck) stuck.insert(event.name);
+    // Those that are withheld for the power state are reported under its name.
+    if (event.stuck && !now.skipped.contains(event.name)) stuck.insert(event.name);
   }
   // Our own reads keep the clock running, so this one needs no load.
-  if (growth_of("grbm_count", before, now) == 0U) stuck.insert("grbm_count");
+  const bool slept = now.gfxoff_restarts > before.gfxoff_restarts;
+  if (!slept && growth_of("grbm_count", before, now) == 0U) stuck.insert("grbm_count");
   if (!stuck.empty()) {
     return finding(Verdict::kFail, "stuck", fmt::format("Stuck at zero: {}.", fmt::join(stuck, ", ")),
                    has_power_state ? "Try again with --counters.power-state standard, which pins the clocks."
                                    : "Report a bug with this output.");
   }
   const auto counted = [&](const status::EventView& event) { return growth_of(event.name, before, now).has_value(); };
-  if (std::ranges::none_of(now.events, counted)) {
+  if (!slept && std::ranges::none_of(now.events, counted)) {
     return finding(Verdict::kFail, "not_read", "No read of the counters was kept while doctor watched.",
                    "Look at wavemeter_counters_* and at the kernel's log.");
   }

@@ -58,6 +58,7 @@ std::string describe(const status::GpuView& gpu) {
   std::string text =
       fmt::format("{} {}, {}", gpu.name(), gpu.model, gpu.target.empty() ? "target unknown" : gpu.target);
   if (gpu.topology) text += fmt::format(", {} CUs", gpu.topology->compute_units);
+  if (gpu.cp_firmware != 0) text += fmt::format(", CP firmware {}", gpu.cp_firmware);
   if (!gpu.sensors.performance_level.empty()) text += ", " + gpu.sensors.performance_level;
   return text;
 }
@@ -92,9 +93,10 @@ std::string format_json(const DoctorReport& report) {
   std::vector<std::string> gpus;
   gpus.reserve(report.gpus.size());
   for (const status::GpuView& gpu : report.gpus) {
-    gpus.push_back(fmt::format("\n    {{\"gpu\": {}, \"model\": {}, \"target\": {}, \"performance_level\": {}}}",
-                               json_string(gpu.name()), json_string(gpu.model), json_or_null(gpu.target),
-                               json_or_null(gpu.sensors.performance_level)));
+    gpus.push_back(fmt::format(
+        "\n    {{\"gpu\": {}, \"model\": {}, \"target\": {}, \"cp_firmware\": {}, \"performance_level\": {}}}",
+        json_string(gpu.name()), json_string(gpu.model), json_or_null(gpu.target), gpu.cp_firmware,
+        json_or_null(gpu.sensors.performance_level)));
   }
   std::vector<std::string> checks;
   checks.reserve(report.checks.size());

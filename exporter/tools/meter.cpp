@@ -89,17 +89,24 @@ Result<> Meter::claim_counters(const config::Paths& paths) {
   return daemon_ ? daemon_->borrow(gpu_) : Result<>();
 }
 
+config::Settings Meter::own_settings(config::Settings settings) const {
+  settings.path.state = state_directory_;
+  settings.counters.idle_stop.reset();
+  settings.counters.duty_cycle.reset();
+  return settings;
+}
+
+void Meter::reconfigure(config::Settings settings) { collector_->reconfigure(own_settings(std::move(settings))); }
+
 Result<> Meter::start_collector(config::Settings settings, Signals& signals) {
   if (settings.collector.counters) {
     if (auto claimed = claim_counters(settings.path); !claimed) return claimed;
   }
   const auto state = make_state_directory(settings.path.state);
   if (!state) return Failure(state.error());
-  settings.path.state = state_directory_ = *state;
-  settings.counters.idle_stop.reset();
-  settings.counters.duty_cycle.reset();
+  state_directory_ = *state;
   const auto lenders_sampler = daemon_ ? view("").value_or(status::NodeView()).sampler_pid : std::nullopt;
-  collector_ = std::make_unique<node::Collector>(settings, gpu_, lenders_sampler.value_or(0));
+  collector_ = std::make_unique<node::Collector>(own_settings(std::move(settings)), gpu_, lenders_sampler.value_or(0));
 
   const TimePoint deadline = Clock::now() + kStartPatience;
   while (!collector_->snapshot()->ready && Clock::now() < deadline) {

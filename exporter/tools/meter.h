@@ -43,6 +43,8 @@ class Meter {
   // returns why.
   Result<std::optional<Error>> start_with_what_is_free(const Result<bool>& found, config::Settings settings,
                                                        Signals& signals);
+  // After start_collector().
+  void reconfigure(config::Settings settings);
   // Null before start_collector().
   node::Collector* collector() const { return collector_.get(); }
 
@@ -53,6 +55,7 @@ class Meter {
 
  private:
   Result<> claim_counters(const config::Paths& paths);
+  config::Settings own_settings(config::Settings settings) const;
 
   std::string gpu_;
   std::optional<control::Client> daemon_;

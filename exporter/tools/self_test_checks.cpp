@@ -16,15 +16,6 @@ constexpr double kClockTolerance = 0.1;
 constexpr double kLeastGapSeconds = 0.001;
 constexpr double kLeastShare = 0.99;
 constexpr double kMostSlowdown = 0.03;
-constexpr const char* kReportIt = "Report a bug with this output. Do not rely on this GPU's counts until then.";
-constexpr const char* kWhenIdle = "Run the self-test again when the GPU is idle.";
-
-struct Finding {
-  Verdict verdict = Verdict::kOk;
-  std::string reason;
-  std::string detail;
-  std::string remedy;
-};
 
 Finding not_counted(const GpuView& gpu, std::string_view event) {
   const status::EventView* view = gpu.find(event);
@@ -102,13 +93,14 @@ Finding check_waves(const Trial& trial) {
   const auto counted = growth_of("sq_waves", trial.before, trial.after);
   if (!counted) return not_counted(trial.after, "sq_waves");
   const std::string detail =
-      fmt::format("{} launched, {} counted.", with_separators(trial.run.waves), with_separators(*counted));
-  if (*counted == trial.run.waves) return {Verdict::kOk, "ok", detail};
-  const double whole = std::max(trial.run.seconds, counted_seconds("grbm_count", trial.before, trial.after));
-  if (*counted < trial.run.waves && counted_seconds("sq_waves", trial.before, trial.after) < whole - kLeastGapSeconds) {
-    return {Verdict::kWarn, "gap", detail + " Some windows were lost.", "Run the self-test again."};
+      fmt::format("{} launched, {} counted.", with_separators(trial.waves), with_separators(*counted));
+  if (*counted == trial.waves) return {Verdict::kOk, "ok", detail};
+  const double whole = trial.after.last_read_seconds.value_or(0) - trial.before.last_read_seconds.value_or(0);
+  if (*counted < trial.waves && counted_seconds("sq_waves", trial.before, trial.after) < whole - kLeastGapSeconds) {
+    return {Verdict::kWarn, "gap", detail + " Some windows were lost.",
+            "Run the self-test again. The gfxoff check may say why."};
   }
-  if (*counted > trial.run.waves && had_company(trial)) {
+  if (*counted > trial.waves && had_company(trial)) {
     return {Verdict::kWarn, "shared", detail + " Others used the GPU meanwhile.", kWhenIdle};
   }
   return {Verdict::kFail, *counted == 0 ? "stuck" : "mismatch", detail, kReportIt};
@@ -159,12 +151,10 @@ Finding check_overhead(const Trial& trial) {
 }  // namespace
 
 std::vector<Check> check_trial(const Trial& trial) {
-  const auto named = [&](const char* name, const Finding& finding) {
-    return Check{name, trial.after.name(), finding.verdict, finding.reason, finding.detail, finding.remedy};
-  };
-  return {named("clock", check_clock(trial)), named("waves", check_waves(trial)),
-          named("attribution", check_attribution(trial)), named("read_index", check_read_index(trial)),
-          named("overhead", check_overhead(trial))};
+  const std::string gpu = trial.after.name();
+  return {check_clock(trial).named("clock", gpu), check_waves(trial).named("waves", gpu),
+          check_attribution(trial).named("attribution", gpu), check_read_index(trial).named("read_index", gpu),
+          check_overhead(trial).named("overhead", gpu)};
 }
 
 }  // namespace wavemeter::tools

@@ -7,7 +7,7 @@
 #include "exporter/tools/check.h"
 #include "exporter/tools/kernel_runner.h"
 
-// Judges one run of the test kernel on one GPU. No I/O.
+// Judges the runs of the test kernel on one GPU. No I/O.
 namespace wavemeter::tools {
 
 // The query that the views below need.
@@ -15,12 +15,15 @@ inline constexpr std::string_view kTrialQuery = "events=grbm_count,grbm_busy,sq_
 
 struct Trial {
   int32_t pid = 0;
+  // A long kernel, under the default events.
   KernelRun run;
-  status::GpuView quiet;                // a moment before `before`, with no kernel of ours in between
-  status::GpuView before;               // just before the launch
-  std::vector<status::GpuView> during;  // one for each read while the kernel ran
+  std::vector<status::GpuView> during;  // one for each read while it ran
+  std::optional<KernelRun> uncounted;   // the same with the counters off
+  // A short one, under events that need no clearing, so that each of its waves must be counted.
+  uint64_t waves = 0;
+  status::GpuView quiet;   // a moment before `before`, with no kernel of ours in between
+  status::GpuView before;  // just before the launch
   status::GpuView after;
-  std::optional<KernelRun> uncounted;  // the same kernel with the counters off
 };
 
 // clock, waves, attribution, read_index and overhead.

@@ -113,7 +113,7 @@ Result<Plan> prepare(Meter& meter, const Request& request, const config::Setting
 std::set<std::string> notes_on(const NodeView& view, const Plan& plan, const StatTally& tally, bool shares) {
   std::set<std::string> notes;
   const auto quote = [&](const GpuView& gpu, const SourceStatus* cause) {
-    if (cause == nullptr || cause->up) return;
+    if (cause == nullptr || (cause->up && cause->remedy.empty())) return;
     notes.insert(fmt::format("{}: {} {}", gpu.name(), sentence(cause->detail), cause->remedy));
   };
   for (const StatCounter& counter : plan.counters) {

@@ -159,11 +159,12 @@ std::vector<std::string> outcomes(const std::vector<Check>& checks) {
 Trial good_trial() {
   return {.pid = 7,
           .run = {.waves = 700, .seconds = 2, .read_index_seconds = 2},
+          .during = {gpu_at(1.5, 30), gpu_at(1.8, 40), gpu_at(2.1, 50), gpu_at(2.4, 70), gpu_at(2.9, 100)},
+          .uncounted = KernelRun{.waves = 700, .seconds = 1.99},
+          .waves = 700,
           .quiet = gpu_at(0.5, 10),
           .before = with_process(gpu_at(1, 10), 7, 70),
-          .during = {gpu_at(1.5, 30), gpu_at(1.8, 40), gpu_at(2.1, 50), gpu_at(2.4, 70), gpu_at(2.9, 100)},
-          .after = with_process(gpu_at(3, 110), 7, 770),
-          .uncounted = KernelRun{.waves = 700, .seconds = 1.99}};
+          .after = with_process(gpu_at(3, 110), 7, 770)};
 }
 
 template <typename Change>
@@ -179,10 +180,9 @@ TEST(SelfTest, PassesOnlyWhatAgrees) {
   EXPECT_THAT(judged([](Trial& t) { t.during.back().sensors.clock_hertz = 1e9; }), Contains("clock fail mismatch"));
   EXPECT_THAT(judged([](Trial& t) { t.during.back().sensors.clock_hertz.reset(); }), Contains("clock skip no_sensor"));
   EXPECT_THAT(judged([](Trial& t) { t.during.back().events[1].seconds -= 0.3; }), Contains("clock ok ok"));
-  EXPECT_THAT(judged([](Trial& t) { t.run.waves = 800, t.after.events[0].seconds -= 0.1; }),
-              Contains("waves warn gap"));
-  EXPECT_THAT(judged([](Trial& t) { t.run.waves = 701; }), Contains("waves fail mismatch"));
-  EXPECT_THAT(judged([](Trial& t) { t.run.waves = 350; }), Contains("waves fail mismatch"));
+  EXPECT_THAT(judged([](Trial& t) { t.waves = 800, t.after.events[0].seconds -= 0.1; }), Contains("waves warn gap"));
+  EXPECT_THAT(judged([](Trial& t) { t.waves = 701; }), Contains("waves fail mismatch"));
+  EXPECT_THAT(judged([](Trial& t) { t.waves = 350; }), Contains("waves fail mismatch"));
   EXPECT_THAT(judged([](Trial& t) { t.after = with_process(gpu_at(3, 110), 7, 400); }),
               Contains("attribution fail mismatch"));
   EXPECT_THAT(judged([](Trial& t) { t.after.processes.clear(); }), Contains("attribution fail unseen"));
@@ -195,7 +195,7 @@ TEST(SelfTest, CompanyExcusesExtraWavesButNotMissingOnes) {
   const auto launching = [](uint64_t waves) {
     return judged([&](Trial& trial) {
       trial.quiet = gpu_at(0.5, 5);
-      trial.run.waves = waves;
+      trial.waves = waves;
     });
   };
   EXPECT_THAT(launching(600), Contains("waves warn shared"));

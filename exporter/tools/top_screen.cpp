@@ -53,6 +53,13 @@ void add_rates(Change& change, std::string_view name) {
   }
 }
 
+std::optional<double> busy_share(const Change& change) {
+  const status::BusyView& now = change.now->busy;
+  const status::BusyView& before = change.before != nullptr ? change.before->busy : now;
+  const double measured = now.measured_seconds - before.measured_seconds;
+  return measured > 0 ? (now.seconds - before.seconds) / measured : now.last_ratio;
+}
+
 void add_fused_off(Rates& rates) {
   int16_t last = pm4::Location::kAbsent;
   for (const auto& [cell, rate] : rates) last = std::max(last, cell[Dimension::kWgp]);
@@ -123,7 +130,7 @@ class Screen {
                                  ? gibibytes(*sensors.vram_used_bytes) + "/" + gibibytes(*sensors.vram_total_bytes)
                                  : "-";
     lines_.push_back(fmt::format("{:4} {} {} {:>4} {:>5} {:>4} {:>11}", change.label(), fit(gpu.gpu, 12),
-                                 fit(gpu.model, columns_ - 46), percent(sensors.busy_ratio), rounded(sensors.watts),
+                                 fit(gpu.model, columns_ - 46), percent(busy_share(change)), rounded(sensors.watts),
                                  hottest ? rounded(hottest) + "C" : "-", vram));
     if (change.rates.empty()) {
       add_text(why_no_heat(gpu), "     ");
@@ -138,8 +145,7 @@ class Screen {
     }
     const status::EventView* event = gpu.find(style_.event);
     if (event == nullptr) return fmt::format("{} is not counted on this GPU.", style_.event);
-    return event->stuck ? fmt::format("{} is stuck at zero; see wavemeter doctor.", style_.event)
-                        : "Waiting for counts.";
+    return event->stuck ? fmt::format("{} is stuck; see wavemeter doctor.", style_.event) : "Waiting for counts.";
   }
 
   std::string heat_mark(double rate, double peak) const {

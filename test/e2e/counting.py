@@ -4,8 +4,10 @@ from harness import wait_until
 
 FIRST, SECOND = "0000:03:00.0", "0000:07:00.0"
 EVERY_DIMENSION = ["xcc", "se", "sa", "wgp", "cu", "channel"]
-# No cell of these wraps within a second, so a loaded machine loses none of their windows.
+# No cell of these fills within a second, so a loaded machine loses none of their windows.
 STEADY = {"events": ["grbm_count", "sq_waves", "sq_busy_cycles", "gl2c_hit"], "dimensions": EVERY_DIMENSION}
+
+TENTH_BUSY = {"bursts": {"busy": "25ms", "idle": "225ms"}}
 
 
 def busy_pods(count):
@@ -73,6 +75,20 @@ def assert_equal_to_truth(metrics, truth, may_drop=()):
             assert scraped == true, (where, name)
             compared.add((where["gpu"], where["partition"]))
     assert len(compared) == len(truth["devices"])
+
+
+def shortfalls(metrics, device):
+    """For each event with a series: the parts of what really happened, and of the time, that the scrape lacks."""
+    where = {"gpu": device["gpu"], "partition": device["partition"]}
+    parts = {}
+    for event in device["events"]:
+        for info in metrics.select("amdgpu_event_info", block=event["block"], id=event["id"], **where):
+            name = info.labels["event"]
+            if metrics.select(f"amdgpu_{name}_total", **where):
+                lacking = event["actual_total"] - metrics.sum(f"amdgpu_{name}_total", **where)
+                counted = metrics.value("amdgpu_event_seconds_total", event=name, **where)
+                parts[name] = (lacking / max(event["actual_total"], 1), 1 - counted / event["actual_seconds"])
+    return parts
 
 
 def assert_no_more_than_truth(metrics, truth):

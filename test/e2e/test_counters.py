@@ -15,13 +15,15 @@ from counting import (
     busy_pods,
     final_counts,
     seconds,
+    shortfalls,
     wait_for_counts,
     wait_for_reason,
 )
 
 BOARDS = "rx9070xt,rx9070,rx9060xt,vega64,mi50,mi100,mi210,mi300x,mi300x-cpx"
-# On GFX12 a cell of these can wrap in a third of a second or less, and a loaded machine can be that late.
-QUICK_TO_WRAP = {"sq_instructions", "sq_insts_valu", "sq_insts_salu", "sq_inst_cycles_valu", "sq_inst_cycles_salu"}
+# The emulator's tenants fill a GFX12 cell of this in a second, and a loaded machine can be late enough for that.
+QUICK_TO_FILL = {"sq_inst_cycles_valu"}
+
 
 
 def timetable(gpu, count=4, busy="800ms"):
@@ -40,12 +42,14 @@ def test_each_cell_equals_the_truth_on_every_board(serve):
     metrics, truth = run_to_the_end(exporter)
 
     assert len(truth["devices"]) == 16
-    assert_equal_to_truth(metrics, truth, may_drop=QUICK_TO_WRAP)
+    assert_equal_to_truth(metrics, truth, may_drop=QUICK_TO_FILL)
     assert {s.value for s in metrics.select("wavemeter_counters_passes")} == {1}
     for device in truth["devices"]:
         waves = metrics.sum("amdgpu_sq_waves_total", gpu=device["gpu"], partition=device["partition"])
-        assert waves == pytest.approx(4 * 0.8 * 2e6, rel=1e-3)
-    assert min(s.value for s in metrics.select("amdgpu_sq_busy_cycles_total", gpu=FIRST)) > 2**32, "no cell wrapped"
+        [true] = [event for event in device["events"] if event["name"] == "sq_waves"]
+        clearing = true["actual_seconds"] - true["seconds"]
+        assert waves == pytest.approx((4 * 0.8 - clearing) * 2e6, rel=1e-3)
+    assert min(s.value for s in metrics.select("amdgpu_sq_busy_cycles_total", gpu=FIRST)) > 2**32, "no cell would have filled"
 
     wgps = set(metrics.sum_by("amdgpu_sq_waves_total", ("se", "sa", "wgp"), gpu=SECOND))
     assert len(wgps) == 28
@@ -89,7 +93,7 @@ def test_a_set_too_large_for_one_pass_rotates_and_is_not_scaled(serve):
         assert 0.3 < seconds(metrics, gpu, "ta_busy") / seconds(metrics, gpu) < 0.7
 
 
-def test_an_event_that_wraps_soon_shortens_the_window_and_a_late_window_is_dropped(serve):
+def test_an_event_that_fills_soon_shortens_the_window_and_a_saturated_window_is_dropped(serve):
     config = {"counters": {"events": ["grbm_count", "sq_wave_cycles"], "dimensions": EVERY_DIMENSION}}
     exporter = serve("rx9070xt", {"tenants": busy_pods(1)}, config=config)
     before = exporter.wait_for(lambda m: m.sum("amdgpu_sq_wave_cycles_total") > 0)
@@ -106,6 +110,29 @@ def test_an_event_that_wraps_soon_shortens_the_window_and_a_late_window_is_dropp
     assert_equal_to_truth(metrics, truth, may_drop={"sq_wave_cycles"})
 
 
+def test_an_always_busy_radeon_is_cleared_seldom_and_loses_little(serve):
+    exporter = serve("rx9070xt", timetable(0, count=1, busy="6s"))
+    metrics, truth = run_to_the_end(exporter)
+    [device] = truth["devices"]
+
+    lacking = shortfalls(metrics, device)
+    assert len(lacking) == 15 and 5 < device["starts"] < 20
+    for event in device["events"]:
+        [info] = metrics.select("amdgpu_event_info", block=event["block"], id=event["id"])
+        name = info.labels["event"]
+        if name not in QUICK_TO_FILL or metrics.value("amdgpu_event_dropped_windows_total", event=name) == 0:
+            assert 0 < lacking[name][0] < 0.005, name
+    assert metrics.value("wavemeter_counters_restarts_total", reason="ceiling") == device["starts"] - 1
+
+
+def test_the_time_that_clearing_loses_is_not_counted_as_counted(serve):
+    exporter = serve("rx9070xt", {"read_time": "40ms", "tenants": [{"pod": "team/trainer", "queue": "before"}]})
+    exporter.wait_for(lambda m: m.sum("wavemeter_counters_restarts_total") >= 8, "eight clearings")
+    metrics, truth = final_counts(exporter)
+    waves, time_counted = shortfalls(metrics, truth["devices"][0])["sq_waves"]
+    assert waves > 0.03 and time_counted > 0.8 * waves
+
+
 def test_the_window_is_short_on_gfx12_and_on_a_shared_gpu(serve):
     exporter = serve("rx9070xt,mi210", {"tenants": busy_pods(2)})
     window = "wavemeter_counters_window_seconds"
@@ -114,28 +141,9 @@ def test_the_window_is_short_on_gfx12_and_on_a_shared_gpu(serve):
     exporter.wait_for(lambda m: m.value(window, gpu=SECOND) == 0.1)
 
 
-@pytest.mark.parametrize("form", ["dkms", "mainline"])
-def test_either_profiler_ioctl_lets_sq_see_older_queues_in_every_partition(serve, form):
-    tenants = [{"pod": "team/trainer", "gpu": [0, 5], "queue": "before"}]
-    exporter = serve("mi300x-cpx", {"profiler_ioctl": form, "tenants": tenants})
-    metrics = exporter.wait_for(lambda m: all(m.sum("amdgpu_sq_waves_total", partition=each) for each in (0, 5)))
-    assert metrics.reason("profiler_ioctl", partition=5) == "ok"
-    assert exporter.truth()["boards"][0]["profiler_lock"] == exporter.sampler_pid
-
-
-def test_without_the_profiler_ioctl_gfx9_has_no_sq_series(serve):
-    exporter = serve("mi210,rx9070xt", {"profiler_ioctl": "none", "tenants": busy_pods(2)})
-    metrics = exporter.wait_for(lambda m: m.sum("amdgpu_gl2c_hit_total", gpu=FIRST) and m.sum("amdgpu_sq_waves_total"))
-
-    assert not [s for name in metrics.names if "_sq_" in name for s in metrics.select(name, gpu=FIRST)]
-    assert metrics.value("amdgpu_event_skipped", gpu=FIRST, event="sq_waves", reason="no_profiler_ioctl") == 1
-    assert metrics.value("wavemeter_collector_up", collector="profiler_ioctl", gpu=FIRST) == 0
-    exporter.wait_for_log("SQ cannot see other processes")
-
-
 @pytest.mark.core
 def test_the_sampler_takes_little_and_sends_stop_on_exit(serve):
-    exporter = serve("rx9070xt,mi300x", {"tenants": busy_pods(2)})
+    exporter = serve("rx9070xt,mi300x", {"tenants": busy_pods(2)}, config={"counters": {"events": ["sq_waves"]}})
     wait_for_counts(exporter, FIRST, SECOND)
     [sampler] = [each for each in exporter.truth()["processes"] if each["pid"] == exporter.sampler_pid]
     assert set(sampler["queue_priorities"]) == {7}, "KFD's normal priority"

@@ -85,10 +85,12 @@ def test_it_examines_a_running_daemon_without_touching_its_counters(serve):
     daemon = serve("rx9070xt")
     report = json.loads(daemon.run("doctor", "--json").stdout)
     assert report["examined"] == "the running daemon" and findings(report, "ok", "counts")
+    assert daemon.truth()["devices"][0]["stops"] == 0
     daemon.run("pause")
+    starts = daemon.truth()["devices"][0]["starts"]
     report = json.loads(daemon.run("doctor", "--json").stdout)
     assert [each["reason"] for each in findings(report, "skip", "counters")] == ["paused"]
-    assert daemon.truth()["devices"][0]["starts"] == 1
+    assert daemon.truth()["devices"][0]["starts"] == starts
 
 
 @needs_probes
@@ -108,11 +110,28 @@ def test_the_self_test_passes_and_finds_when_the_read_index_moves(workspace, gpu
     assert all(re.match(r"[\d.]+ s counted, [\d.]+ s not", each["detail"])
                for each in findings(report, name="overhead"))
 
-    # The counted kernel and its uncounted twin are most of what the process launched.
+    radeons = sum(board.startswith("rx") for board in gpus.split(","))
+    for name, reason in {"saturation": "saturates", "free_running": "ok", "gfxoff": "not_entered"}.items():
+        assert [each["reason"] for each in findings(report, "ok", name)] == [reason] * radeons, report
+
+    # The kernel whose waves are compared runs for half a second, of five on Instinct and eight on RDNA4.
     truth = json.loads((workspace.node / "truth.json").read_bytes())
     launched = sum(process["waves"] for process in truth["processes"])
     reported = sum(int(each["detail"].split()[0].replace(",", "")) for each in findings(report, name="waves"))
-    assert 2 * reported < launched < 4 * reported
+    assert 8 * reported < launched < 18 * reported
+
+
+@pytest.mark.parametrize(("gfxoff", "found"), [("keeps_selects", "kept"), ("clears_selects", "clears_selects")])
+def test_the_self_test_reports_what_a_gated_radeon_does(workspace, gfxoff, found):
+    report = examine(workspace, "rx9070xt", {"profiler_ioctl": "dkms", "gfxoff": gfxoff}, "--self-test", status=1)
+    assert set(failures(report)) == {("power_state", "events_stuck")}
+    checks = {each["check"]: each for each in report["checks"]}
+    assert [checks[name]["reason"] for name in ("saturation", "gfxoff")] == ["saturates", found]
+    assert "number 0x86, version 1 at byte 8" in checks["profiler_ioctl"]["detail"]
+    assert report["gpus"][0]["cp_firmware"] == 3290
+    if gfxoff == "keeps_selects":
+        assert "Withheld, running free: sq_instructions, sq_inst_cycles_valu, ta_busy." in checks["free_running"]["detail"]
+        assert "Withheld, at zero: sq_insts_valu, gl2c_hit," in checks["free_running"]["detail"]
 
 
 def test_the_self_test_finds_a_block_that_only_load_shows_to_be_stuck(workspace):

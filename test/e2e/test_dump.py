@@ -14,8 +14,8 @@ def test_it_prints_a_scrape_in_either_format(workspace):
 def test_it_borrows_from_a_daemon_but_not_for_another_sysfs(serve):
     daemon = serve("rx9060xt")
     daemon.run("dump", "--path.sysfs", daemon.workspace.path / "sysfs")
-    assert daemon.truth()["devices"][0]["starts"] == 1
+    assert daemon.truth()["devices"][0]["stops"] == 0
     assert Metrics(daemon.run("dump").stdout).sum("amdgpu_sq_waves_total") > 0
     metrics = daemon.wait_for(lambda metrics: metrics.reason("counters") == "ok")
-    assert daemon.truth()["devices"][0]["starts"] == 3
+    assert daemon.truth()["devices"][0]["stops"] == 2
     assert "other_profiler" not in metrics.text

@@ -47,7 +47,8 @@ def test_promtool_and_the_strict_parser_accept_a_node_with_every_kind_of_workloa
         {"docker": "notebook", "gpu": 2},
         {"process": "python3", "gpu": 3},
     ]
-    node = serve("rx9070,mi210,mi300x-cpx", {"tenants": tenants}, flags=["--collector.processes", "--collector.kepler"])
+    scenario = {"clock": "counting", "tenants": [tenant | {"start": "500ms"} for tenant in tenants]}
+    node = serve("rx9070,mi210,mi300x-cpx", scenario, flags=["--collector.processes", "--collector.kepler"])
     kinds = {"pod", "slurm", "service", "container", "process"}
     node.wait_for(lambda m: kinds <= set(m.sum_by(WAVES, "kind")) and "amdgpu_workload_energy_joules_total" in m)
     for path in ["/metrics", "/metrics/kepler"]:

@@ -40,7 +40,7 @@ def count(metrics):
 @pytest.mark.parametrize("column", range(len(DIMENSIONS)))
 def test_series_for_each_board_and_setting(serve, column):
     config = {series: {"dimensions": DIMENSIONS[column].split()} for series in ["counters", "workloads"]}
-    node = serve(",".join(BOARDS), {"tenants": [{"pod": "a/b", "gpu": "all"}]}, config=config)
+    node = serve(",".join(BOARDS), {"clock": "counting", "tenants": [{"pod": "a/b", "gpu": "all", "start": "500ms"}]}, config=config)
     boards = dict(zip((board["gpu"] for board in node.truth()["boards"]), BOARDS))
     devices = len(node.truth()["devices"])
 

@@ -90,9 +90,9 @@ def test_a_command_gets_its_childrens_work_and_not_a_neighbours(workspace, serve
     script = f"wavemeter-emu ctl add '{neighbour}'; wavemeter-emu ctl wait; sleep 0.5; {TENANT}; ({TENANT}); exit 7"
     words = ["stat", "-j", "-e", "sq_waves", "--", "sh", "-ec", script]
     if with_daemon:
-        daemon = serve("rx9070xt", {})
+        daemon = serve("rx9070xt", {}, flags=["--counters.events", "sq_waves,gl2c_hit"])  # these need no clearing
         done, truth = daemon.run(*words, status=7), daemon.truth()
-        assert truth["devices"][0]["starts"] == 1, "it should have read the daemon's counters"
+        assert truth["devices"][0]["stops"] == 0, "it should have read the daemon's counters"
     else:
         done = workspace.run(*words, gpus="rx9070xt", scenario={}, status=7)
         truth = final_truth(workspace)
@@ -137,7 +137,7 @@ def test_it_borrows_for_other_events_and_gives_back_however_it_ends(serve):
     finally:
         stat.stop()
     wait_until(lambda: is_counting(daemon), "the daemon to count again")
-    assert daemon.truth()["devices"][1]["starts"] == 1, "the other GPU was never lent"
+    assert daemon.truth()["devices"][1]["stops"] == 0, "the other GPU was never lent"
 
 
 def test_intervals_of_a_process_add_up_to_its_work(serve):

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from counting import TENTH_BUSY
 from harness import wait_until
 
 webdriver = pytest.importorskip("selenium.webdriver")
@@ -103,6 +104,13 @@ def test_one_gpu_is_drawn_like_its_chip_and_stays_live(page, serve):
     page.wait_for(".gpu .notice", "paused.*wavemeter resume")
     daemon.stop()
     page.wait_for("#offline", "does not answer")
+
+
+def test_busy_is_a_share_of_time_even_where_the_firmware_says_nothing(page, serve):
+    daemon = serve("rx9070xt,mi300x-cpx", {"tenants": [{"pod": "team/server", "gpu": [0, 3], **TENTH_BUSY}]})
+    page.open(daemon)
+    page.wait_for(".facts", r"Busy\s+(8|9|10|11|12)%", count=2)
+    page.wait_for(".facts", r"Busy\s+0%", count=7)
 
 
 def test_eight_gpus_and_a_collector_with_its_remedy(page, serve):

@@ -152,16 +152,24 @@ function explainGap(gpu, status) {
   const event = eventOf(gpu, picked);
   let tone = 'rest', text = 'Waiting for two readings.';
   if (status && !status.up) [tone, text] = [toneOf(status), `${status.detail.replace(/\.?$/, '.')} ${status.remedy}`];
-  else if (event?.stuck) [tone, text] = ['bad', `${picked} stays at zero under load, so it is withheld.`];
+  else if (event?.stuck) [tone, text] = ['bad', `${picked} does not count in this power state, so it is withheld.`];
   else if (!event) text = `${picked} is not counted on this GPU.`;
   return element(`p.notice.${tone}`, element('span', text));
 }
 
-function drawFacts({sensors, partition}) {
+// The share of the time since the oldest kept view.
+function busyShare(gpu) {
+  const then = views.slice(0, -1).flatMap(view => view.gpus).find(each => nameOf(each) === nameOf(gpu))?.busy;
+  const measured = gpu.busy.measured_seconds - then?.measured_seconds;
+  return measured > 0 ? (gpu.busy.seconds - then.seconds) / measured : gpu.busy.last_ratio;
+}
+
+function drawFacts(gpu) {
+  const {sensors, partition} = gpu;
   const hottest = Math.max(...Object.values(sensors.celsius));
   const facts = [
     [partition === null ? 'Power' : 'Socket', sensors.watts, watts => `${Math.round(watts)} W`],
-    ['Busy', sensors.busy_ratio, percent],
+    ['Busy', busyShare(gpu), percent],
     ['Clock', sensors.clock_hertz, hertz => `${Math.round(hertz / 1e6)} MHz`],
     ['Hottest', isFinite(hottest) ? hottest : null, celsius => `${Math.round(celsius)} °C`],
     ['VRAM', sensors.vram_used_bytes, used => `${gibibytes(used)} / ${gibibytes(sensors.vram_total_bytes)} GiB`],
