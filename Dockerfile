@@ -21,9 +21,8 @@ ARG WAVEMETER_CACHE=/root/.cache/wavemeter
 COPY scripts scripts
 RUN scripts/setup build
 COPY . .
-# Mount a ccache folder at /root/.cache/ccache to reuse the build of a checkout. The variables are those of its scripts.
-RUN export CCACHE_BASEDIR=/src LANG=C.UTF-8 \
- && cmake --preset default -DWAVEMETER_TESTS=OFF -DCMAKE_INSTALL_PREFIX=/usr -DCMAKE_INSTALL_LIBDIR=lib \
+# Mount a ccache folder at /root/.cache/ccache to reuse the build of a checkout.
+RUN cmake --preset default -DWAVEMETER_TESTS=OFF -DCMAKE_INSTALL_PREFIX=/usr -DCMAKE_INSTALL_LIBDIR=lib \
  && cmake --build build \
  && DESTDIR=/out/exporter cmake --install build --strip --component exporter \
  && DESTDIR=/out/emulator cmake --install build --strip --component emulator \

@@ -21,7 +21,7 @@ def installed(tmp_path_factory):
     """A folder with prefix/ and build/packages/. The clone is gone, so nothing can depend on it."""
     folder = tmp_path_factory.mktemp("install")
     clone = folder / "wavemeter"
-    env = {**os.environ, "REPOSITORY": ROOT.as_uri(), "PREFIX": str(folder / "prefix"), "CCACHE_BASEDIR": str(clone)}
+    env = {**os.environ, "REPOSITORY": ROOT.as_uri(), "PREFIX": str(folder / "prefix")}
     run(*documented("source"), cwd=folder, env=env, timeout=3600)
     run(*documented("package"), cwd=clone, env=env)
     shutil.move(clone / "build/packages", folder / "build/packages")
