@@ -21,19 +21,6 @@ constexpr std::array<EventNames, 2> kEventNames = {{
     {"drm_sched_job", "drm_run_job", "drm_sched_process_job"},
 }};
 
-Result<std::vector<Link>> attach_as(const wm_jobs& skeleton, const EventNames& names) {
-  std::vector<Link> links;
-  // Last stage first: a job that is seen at one stage is then seen at all later ones.
-  for (const auto& [program, name] :
-       {std::pair(skeleton.progs.wm_job_done, names.done), std::pair(skeleton.progs.wm_job_run, names.run),
-        std::pair(skeleton.progs.wm_job_queued, names.queued)}) {
-    if (!links.emplace_back(bpf_program__attach_raw_tracepoint(program, name))) {
-      return fail_errno("cannot attach to the DRM scheduler's tracepoints", errno);
-    }
-  }
-  return links;
-}
-
 }  // namespace
 
 Result<std::unique_ptr<JobProbe>> JobProbe::load() {
@@ -43,6 +30,10 @@ Result<std::unique_ptr<JobProbe>> JobProbe::load() {
   wm_jobs* skeleton = probe->skeleton_.get();
   if (skeleton == nullptr) return fail_errno("cannot open the job probes", errno);
   skeleton->rodata->loader_pid_namespace = own_pid_namespace();
+  skeleton->rodata->has_stand_ins = kernel_needs_stand_ins();
+  probe->queued_ = {skeleton->obj, skeleton->progs.wm_job_queued};
+  probe->run_ = {skeleton->obj, skeleton->progs.wm_job_run};
+  probe->done_ = {skeleton->obj, skeleton->progs.wm_job_done};
   if (const int error = wm_jobs__load(skeleton)) return fail_errno("cannot load the job probes", -error);
   return probe->events_.open(skeleton->maps.job_events).map([&] { return std::move(probe); });
 }
@@ -52,18 +43,22 @@ Result<> JobProbe::attach() {
   // This may be another build of the scheduler than the last.
   skeleton_->bss->fence_word = 0;
   skeleton_->bss->unrecognised_jobs = 0;
-  Error error;
+  int error = ENOENT;
   for (const EventNames& names : kEventNames) {
-    auto links = attach_as(*skeleton_, names);
-    if (links) {
-      links_ = std::move(*links);
+    // Last stage first: a job that is seen at one stage is then seen at all later ones.
+    const Result<> attached =
+        done_.attach(links_, names.done).and_then([&] { return run_.attach(links_, names.run); }).and_then([&] {
+          return queued_.attach(links_, names.queued);
+        });
+    if (attached) {
       hook_ = names.queued;
       return {};
     }
-    error = std::move(links.error());
-    if (error.code != ENOENT) break;
+    detach();
+    error = attached.error().code;
+    if (error != ENOENT) break;
   }
-  return Failure(error);
+  return fail_errno("cannot attach to the DRM scheduler's tracepoints", error);
 }
 
 void JobProbe::watch(const std::vector<Device>& devices) {
@@ -76,7 +71,10 @@ void JobProbe::watch(const std::vector<Device>& devices) {
   std::ranges::copy(watched, skeleton_->bss->watched_minors);
 }
 
-uint64_t JobProbe::lost_events() const { return load_counter(skeleton_->bss->lost_events); }
+uint64_t JobProbe::lost_events() {
+  if (attached()) skipped_events_ += queued_.take_skipped() + run_.take_skipped() + done_.take_skipped();
+  return load_counter(skeleton_->bss->lost_events) + skipped_events_;
+}
 
 bool JobProbe::understands_jobs() const {
   return skeleton_->bss->fence_word != 0 || load_counter(skeleton_->bss->unrecognised_jobs) == 0;

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "collector/activity/bpf_support.h"
+#include "collector/activity/program_copies.h"
 #include "collector/activity/snapshot.h"
 #include "collector/model/device.h"
 
@@ -25,7 +26,8 @@ class JobProbe {
 
   // Its records are JobEvents, and JobSubmitters where their kind says so.
   EventRing& events() { return events_; }
-  uint64_t lost_events() const;
+  // Those that found the ring full, and those for which the kernel ran no program.
+  uint64_t lost_events();
   // False if jobs have been submitted and their fences could not be found.
   bool understands_jobs() const;
 
@@ -35,6 +37,8 @@ class JobProbe {
 
  private:
   Owned<wm_jobs> skeleton_{nullptr, nullptr};
+  ProgramCopies queued_, run_, done_;
+  uint64_t skipped_events_ = 0;
   std::vector<Link> links_;
   std::string_view hook_;
   EventRing events_;

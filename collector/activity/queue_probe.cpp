@@ -22,7 +22,10 @@ Result<std::unique_ptr<QueueProbe>> QueueProbe::load_hook(bool fexit) {
   wm_queues* skeleton = probe->skeleton_.get();
   if (skeleton == nullptr) return fail_errno("cannot open the queue probe", errno);
   skeleton->rodata->loader_pid_namespace = own_pid_namespace();
-  bpf_program__set_autoload(fexit ? skeleton->progs.wm_sys_exit : skeleton->progs.wm_ioctl_exit, false);
+  skeleton->rodata->has_stand_ins = kernel_needs_stand_ins();
+  const ProgramCopies on_ioctls(skeleton->obj, skeleton->progs.wm_ioctl_exit, /*used=*/fexit);
+  const ProgramCopies on_system_calls(skeleton->obj, skeleton->progs.wm_sys_exit, /*used=*/!fexit);
+  probe->programs_ = fexit ? on_ioctls : on_system_calls;
   if (const int error = wm_queues__load(skeleton)) {
     return fail_errno(fmt::format("cannot load the {} queue probe", probe->hook()), -error);
   }
@@ -32,15 +35,16 @@ Result<std::unique_ptr<QueueProbe>> QueueProbe::load_hook(bool fexit) {
 }
 
 Result<> QueueProbe::attach() {
-  if (!link_) link_.reset(bpf_program__attach(fexit_ ? skeleton_->progs.wm_ioctl_exit : skeleton_->progs.wm_sys_exit));
-  if (link_) return {};
-  const int error = errno;
-  return fail_errno(fmt::format("cannot attach the {} queue probe", hook()), error);
+  if (!links_.empty()) return {};
+  const Result<> attached = programs_.attach(links_);
+  if (attached) return {};
+  links_.clear();
+  return fail_errno(fmt::format("cannot attach the {} queue probe", hook()), attached.error().code);
 }
 
 Result<> QueueProbe::watch(std::optional<dev_t> kfd_device) {
   if (!kfd_device) {
-    link_.reset();
+    links_.clear();
     return {};
   }
   constexpr int kKernelMinorBits = 20;

@@ -3,9 +3,11 @@
 #include <sys/types.h>
 
 #include <optional>
+#include <vector>
 
 #include "collector/activity/bpf/records.h"
 #include "collector/activity/bpf_support.h"
+#include "collector/activity/program_copies.h"
 #include "collector/activity/snapshot.h"
 #include "config/settings.h"
 
@@ -38,7 +40,8 @@ class QueueProbe {
 
   Owned<wm_queues> skeleton_{nullptr, nullptr};
   bool fexit_ = false;
-  Link link_;
+  ProgramCopies programs_;
+  std::vector<Link> links_;
   EventRing events_;
   uint64_t insert_failures_ = 0;
 };

@@ -3,6 +3,7 @@
 // scheduler uses; the arguments are the same under all of them.
 
 #include "collector/activity/bpf/current.h"
+#include "collector/activity/bpf/stand_ins.h"
 
 enum {
   kDrmMajor = 226,
@@ -63,10 +64,15 @@ static __always_inline __u32 find_fence_word(const void* job) {
   return 0;
 }
 
-static __always_inline void report(struct JobEvent* event, struct dma_fence* fence) {
-  event->time_ns = bpf_ktime_get_ns();
+// Names the event's job, and says whether this copy of the program is to report it.
+static __always_inline bool is_first_to_report(struct JobEvent* event, struct dma_fence* fence) {
   event->context = BPF_CORE_READ(fence, context);
   event->seqno = BPF_CORE_READ(fence, seqno);
+  return !has_stand_ins || claim(mix(mix(0, event->context), event->seqno), event->kind);
+}
+
+static __always_inline void report(struct JobEvent* event) {
+  event->time_ns = bpf_ktime_get_ns();
   // The loader comes by once a window. Waking it for each job would cost the tenant an interrupt.
   const bool filling = bpf_ringbuf_query(&job_events, BPF_RB_AVAIL_DATA) > kEventRingBytes / 4;
   if (bpf_ringbuf_output(&job_events, event, sizeof(*event), filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) != 0) {
@@ -99,8 +105,7 @@ static __always_inline void introduce(struct task_struct* task, __s32 pid) {
 }
 
 // Only here is the current task the job's owner.
-SEC("raw_tp")
-int wm_job_queued(__u64* arguments) {
+static __always_inline int job_queued(__u64* arguments) {
   const void* job = (void*)arguments[0];
   struct task_struct* task = bpf_get_current_task_btf();
   __u64 minor = submitting_device(task) - (kDrmMajor << kMinorBits);
@@ -109,26 +114,35 @@ int wm_job_queued(__u64* arguments) {
   const __u32 word = find_fence_word(job);
   if (word == 0) return 0;
   struct JobEvent event = {.kind = kJobQueued, .pid = bpf_get_current_pid_tgid() >> 32, .place = minor};
+  if (!is_first_to_report(&event, (void*)word_at(job, word))) return 0;
   introduce(task, event.pid);
-  report(&event, (void*)word_at(job, word));
+  report(&event);
   return 0;
 }
 
 // Everybody's jobs are reported from here on, because the driver's own also hold up a ring.
-SEC("raw_tp")
-int wm_job_run(__u64* arguments) {
+static __always_inline int job_run(__u64* arguments) {
   const void* job = (void*)arguments[0];
   const __u32 word = fence_word;
   if (word == 0) return 0;
   struct JobEvent event = {.kind = kJobRun, .place = word_at(job, word - 1)};
-  report(&event, (void*)word_at(job, word));
+  if (is_first_to_report(&event, (void*)word_at(job, word))) report(&event);
   return 0;
 }
 
-SEC("raw_tp")
-int wm_job_done(__u64* arguments) {
+static __always_inline int job_done(__u64* arguments) {
   if (fence_word == 0) return 0;
   struct JobEvent event = {.kind = kJobDone};
-  report(&event, (void*)arguments[0]);
+  if (is_first_to_report(&event, (void*)arguments[0])) report(&event);
   return 0;
 }
+
+PROGRAM("raw_tp", wm_job_queued, job_queued)
+PROGRAM("raw_tp", wm_job_queued_1, job_queued)
+PROGRAM("raw_tp", wm_job_queued_2, job_queued)
+PROGRAM("raw_tp", wm_job_queued_3, job_queued)
+
+// Only the schedulers' few workers come here, and jobs end in interrupts, which are not preempted.
+PROGRAM("raw_tp", wm_job_run, job_run)
+PROGRAM("raw_tp", wm_job_run_1, job_run)
+PROGRAM("raw_tp", wm_job_done, job_done)

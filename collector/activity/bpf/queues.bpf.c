@@ -2,6 +2,7 @@
 // Reports each ROCm queue that is created or destroyed through /dev/kfd.
 
 #include "collector/activity/bpf/current.h"
+#include "collector/activity/bpf/stand_ins.h"
 
 enum { kCreateQueue = 2, kDestroyQueue = 3, kAqlQueue = 2 };
 
@@ -30,9 +31,19 @@ struct {
   __type(value, struct IndexPair);
 } queues SEC(".maps");
 
-static __always_inline void report_creation(struct task_struct* task, const void* argument) {
+// On one descriptor, a queue id's creations and destructions alternate. A destruction has no address.
+static __always_inline bool is_first_to_report(__u32 fd, __u32 queue_id, __u64 write_address) {
+  if (!has_stand_ins) return true;
+  struct task_struct* task = (void*)bpf_get_current_task();
+  struct task_struct* leader = BPF_CORE_READ(task, group_leader);
+  const __u64 process = mix(mix(0, BPF_CORE_READ(leader, start_boottime)), BPF_CORE_READ(leader, self_exec_id));
+  return claim(mix(mix(process, BPF_CORE_READ(leader, tgid)), queue_id), mix(mix(0, fd), write_address));
+}
+
+static __always_inline void report_creation(struct task_struct* task, __u32 fd, const void* argument) {
   struct CreateQueueArguments args;
   if (bpf_probe_read_user(&args, sizeof(args), argument) != 0) return;
+  if (!is_first_to_report(fd, args.queue_id, args.index_addresses.write)) return;
   struct QueueCreation* creation = bpf_ringbuf_reserve(&queue_events, sizeof(*creation), 0);
   if (!creation) {
     __sync_fetch_and_add(&lost_events, 1);
@@ -51,13 +62,14 @@ static __always_inline void report_creation(struct task_struct* task, const void
   bpf_ringbuf_submit(creation, 0);
 }
 
-static __always_inline void report_destruction(const void* argument) {
+static __always_inline void report_destruction(__u32 fd, const void* argument) {
   struct QueueEvent event = {
       .kind = kQueueDestroyed,
       .time_ns = bpf_ktime_get_ns(),
       .key = {.pid = bpf_get_current_pid_tgid() >> 32},
   };
   if (bpf_probe_read_user(&event.key.queue_id, sizeof(event.key.queue_id), argument) != 0) return;
+  if (!is_first_to_report(fd, event.key.queue_id, 0)) return;
   // The runtime is about to free the indices, so this is the last chance to count the queue's packets.
   const struct IndexPair* addresses = bpf_map_lookup_elem(&queues, &event.key);
   event.has_indices = addresses &&
@@ -71,24 +83,34 @@ static __always_inline int after_successful_ioctl(struct pt_regs* regs) {
   const __u8 command = BPF_CORE_READ(regs, si);
   if (command != kCreateQueue && command != kDestroyQueue) return 0;
   struct task_struct* task = (void*)bpf_get_current_task();
-  if (kfd_device == 0 || device_of(task, BPF_CORE_READ(regs, di)) != kfd_device) return 0;
+  const __u32 fd = BPF_CORE_READ(regs, di);
+  if (kfd_device == 0 || device_of(task, fd) != kfd_device) return 0;
   const void* argument = (void*)BPF_CORE_READ(regs, dx);
   if (command == kCreateQueue) {
-    report_creation(task, argument);
+    report_creation(task, fd, argument);
   } else {
-    report_destruction(argument);
+    report_destruction(fd, argument);
   }
   return 0;
 }
 
 // Both hooks are given the caller's registers and the result.
 
-SEC("fexit/__x64_sys_ioctl")
-int wm_ioctl_exit(__u64* arguments) { return arguments[1] == 0 ? after_successful_ioctl((void*)arguments[0]) : 0; }
+static __always_inline int after_ioctl(__u64* arguments) {
+  return arguments[1] == 0 ? after_successful_ioctl((void*)arguments[0]) : 0;
+}
 
-SEC("tp_btf/sys_exit")
-int wm_sys_exit(__u64* arguments) {
+static __always_inline int after_system_call(__u64* arguments) {
   // This runs after every system call. Typed arguments let it read the call's number without a helper.
   struct pt_regs* regs = (void*)arguments[0];
   return arguments[1] == 0 && regs->orig_ax == kIoctlSyscall ? after_successful_ioctl(regs) : 0;
 }
+
+PROGRAM("fexit/__x64_sys_ioctl", wm_ioctl_exit, after_ioctl)
+PROGRAM("fexit/__x64_sys_ioctl", wm_ioctl_exit_1, after_ioctl)
+PROGRAM("fexit/__x64_sys_ioctl", wm_ioctl_exit_2, after_ioctl)
+PROGRAM("fexit/__x64_sys_ioctl", wm_ioctl_exit_3, after_ioctl)
+
+// One stand-in only, since every system call on the node pays for it.
+PROGRAM("tp_btf/sys_exit", wm_sys_exit, after_system_call)
+PROGRAM("tp_btf/sys_exit", wm_sys_exit_1, after_system_call)
