@@ -10,7 +10,7 @@ from harness import BUILD, Metrics, program, wait_until
 from image import Image, Kernel, system_program
 
 END_OF_COMMAND = re.compile(rb"\n@status (\d+)\n")
-KERNEL_COMPLAINT = re.compile(r"WARNING: CPU|BUG:|Oops|Kernel panic")
+KERNEL_COMPLAINT = re.compile(r"WARNING: (CPU|\S+ at )|BUG:|Oops|Kernel panic")
 SMALLEST_CAPABILITIES = ("bpf", "perfmon")
 
 # The mock modules, as the exporter expects to find an amdgpu device.
@@ -80,7 +80,8 @@ class Guest:
 
     def attempt(self, command):
         """Returns the status and the output of a shell command."""
-        self._qemu.stdin.write(f"{{ {command}\n}} </dev/null; printf '\\n@status %d\\n' $?\n".encode())
+        # In a subshell, since the shell drops its own output when a job's end interrupts the write.
+        self._qemu.stdin.write(f"{{ {command}\n}} </dev/null; (printf '\\n@status %d\\n' $?)\n".encode())
         output, end = self._read_until(END_OF_COMMAND, repr(command))
         return int(end[1]), output
 
@@ -103,7 +104,7 @@ class Guest:
 
     def start(self, command):
         log = f"/tmp/job-{len(self._jobs)}"
-        self._jobs.append(Job(self, int(self.run(f"{command} >{log} 2>&1 & echo $!")), log))
+        self._jobs.append(Job(self, int(self.run(f"{command} >{log} 2>&1 & (echo $!)")), log))
         return self._jobs[-1]
 
     def end_jobs(self):

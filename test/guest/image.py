@@ -61,12 +61,15 @@ class Image:
             shutil.copy(library, copy)
 
     def add_modules(self, paths):
-        """Adds each as it is, and without BTF, as DKMS would have built it. Returns their names."""
+        """Adds each with its BTF, and without, as DKMS would have built it. Returns their names."""
         names = []
         for path in paths:
             names.append(path.name.partition(".")[0].replace("-", "_"))
             plain, stripped = (self.root / f"modules/{kind}/{names[-1]}.ko" for kind in ("with_btf", "without_btf"))
             plain.write_bytes(lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes())
+            # The kernel looks up each entry of this list for ftrace, which for amdgpu takes half a minute. No probe
+            # attaches to a module's function.
+            run("objcopy", "--remove-section=__mcount_loc", plain)
             run("objcopy", "--remove-section=.BTF", "--strip-debug", plain, stripped)
         return names
 

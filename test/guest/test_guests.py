@@ -12,7 +12,12 @@ MAP_ENTRIES = "wavemeter_ebpf_map_entries"
 
 RENDER_NODE = "open /dev/dri/renderD128"
 KFD = "open /dev/mock_kfd"
-ITERATORS = {"6.1": ("process_iterator", "wm_read_one"), "6.12": ("batched_iterator", "wm_read_many")}
+ITERATORS = {
+    "6.1": ("process_iterator", "wm_read_one"),
+    "6.12": ("batched_iterator", "wm_read_many"),
+    "7": ("batched_iterator", "wm_read_many"),
+}
+JOB_HOOKS = {"6.1": "drm_sched_job", "6.12": "drm_sched_job", "7": "drm_sched_job_queue"}
 QUEUE_PROGRAMS = {"fexit": "wm_ioctl_exit", "tracepoint": "wm_sys_exit"}
 
 
@@ -41,8 +46,8 @@ def hooks(metrics):
     return {s.labels["source"]: s.labels["hook"] for s in metrics.select("wavemeter_activity_hook_info")}
 
 
-def traces_jobs(metrics):
-    return hooks(metrics).get("jobs") == "drm_sched_job"
+def wait_until_jobs_are_traced(exporter):
+    exporter.wait_for(lambda m: hooks(m).get("jobs") == JOB_HOOKS[exporter.guest.series])
 
 
 def is_at_rest(metrics):
@@ -64,7 +69,7 @@ class TestWithAndWithoutModuleBtf:
 
     def test_a_one_to_three_split_of_job_time_is_recovered(self, guest):
         with Exporter(guest) as exporter:
-            exporter.wait_for(traces_jobs)
+            wait_until_jobs_are_traced(exporter)
             # The light client's driver jobs hold up the ring, and are nobody's.
             clients = {
                 "light": guest.tenant(f"name light {RENDER_NODE} driver-jobs 10 20 jobs 50 20 wait-for-jobs"),
@@ -85,8 +90,9 @@ class TestWithAndWithoutModuleBtf:
 def test_queues_are_read_in_plain_and_in_device_memory(guest, hook):
     with Exporter(guest, f"--ebpf.hook {hook}") as exporter:
         assert QUEUE_PROGRAMS[hook] in guest.bpf_objects()
-        # Without a GPU the real KFD refuses the call. The second tenant's call succeeds, on another file.
-        assert "create-queue" in guest.tenant("open /dev/kfd create-queue").wait(status=1)
+        # Without a GPU the real KFD refuses the call, or from Linux 7 the file. The next call succeeds, on another file.
+        refused_step = "open" if guest.series == "7" else "create-queue"
+        assert f"{refused_step}: Invalid argument" in guest.tenant("open /dev/kfd create-queue").wait(status=1)
         guest.tenant("open /dev/null lookalike").wait()
         steps = "create-queue await submit 3 await complete submit 2 destroy-queue"
         services = {"plain.service": steps, "mapped.service": f"map {steps}"}
@@ -120,7 +126,7 @@ def test_the_schedulers_events_are_found_under_their_newer_names(guest):
 def test_killed_and_short_lived_clients_leave_nothing_behind(guest):
     crowd = 100
     with Exporter(guest) as exporter:
-        exporter.wait_for(traces_jobs)
+        wait_until_jobs_are_traced(exporter)
         descriptors = exporter.descriptors()
         killed = guest.tenant(f"name killed {RENDER_NODE} jobs 1000 100 await")
         exporter.wait_for(lambda m: m.sum(JOBS, name="killed") == 1000)
@@ -142,14 +148,14 @@ def test_a_pause_lets_go_of_the_scheduler(guest):
 
     without_exporter = users()
     with Exporter(guest) as exporter:
-        exporter.wait_for(traces_jobs)
+        wait_until_jobs_are_traced(exporter)
         assert users() > without_exporter
         guest.run("wavemeter pause")
         assert users() == without_exporter
         guest.run("rmmod mock_kfd mock_drm")
         guest.load("mock_drm", "mock_kfd")
         guest.run("wavemeter resume")
-        exporter.wait_for(traces_jobs)
+        wait_until_jobs_are_traced(exporter)
         guest.tenant(f"name later {RENDER_NODE} jobs 2 10 wait-for-jobs").wait()
         exporter.wait_for(lambda m: m.sum(JOBS, name="later") == 2)
 

@@ -63,8 +63,12 @@ static struct dma_fence* run_job(struct drm_sched_job* base) {
   ring_booked_until = max(run->handed_over, ring_booked_until) + run->length;
   dma_fence_init(&run->fence, &fence_ops, &fence_lock, fence_context, ++fence_seqno);
   dma_fence_get(&run->fence);
+#ifdef HAS_TIMER_SETUP
+  hrtimer_setup(&run->timer, finish, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+#else
   hrtimer_init(&run->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
   run->timer.function = finish;
+#endif
   hrtimer_start(&run->timer, ring_booked_until, HRTIMER_MODE_ABS);
   return &run->fence;
 }
