@@ -16,8 +16,7 @@ die() {
 PYTHON=/usr/bin/python3
 PINNED_ROCR=$WAVEMETER_CACHE/rocr-6.3.3
 has_pinned_rocr() { [[ -e $PINNED_ROCR/lib/libhsa-runtime64.so.1 ]]; }
-# Lets a copy of the checkout, such as the image's, reuse what has been compiled.
-export CCACHE_BASEDIR=$WAVEMETER_ROOT PYTHON PINNED_ROCR
-# ccache compares the locale too.
+export PYTHON PINNED_ROCR
+# Tools sort and word their output alike for every user.
 export LANG=C.UTF-8
 unset LC_ALL LC_CTYPE LC_MESSAGES
