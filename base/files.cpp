@@ -12,10 +12,23 @@
 #include "base/fd.h"
 
 namespace wavemeter {
+namespace {
+
+thread_local std::optional<Error> descriptor_shortage;
+
+Failure cannot_open(const std::string& path, int code) {
+  Failure failure = fail_errno(path, code);
+  if (code == EMFILE || code == ENFILE) descriptor_shortage = failure.value();
+  return failure;
+}
+
+}  // namespace
+
+std::optional<Error> take_descriptor_shortage() { return std::exchange(descriptor_shortage, std::nullopt); }
 
 Result<std::string> read_file(const std::string& path, size_t limit) {
   const UniqueFd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return fail_errno(path, errno);
+  if (!file) return cannot_open(path, errno);
   std::string content;
   std::array<char, 8192> chunk;
   while (true) {
@@ -35,7 +48,7 @@ std::optional<std::string> read_value(const std::string& path) {
 
 Result<std::vector<std::string>> list_directory(const std::string& path) {
   DIR* directory = ::opendir(path.c_str());
-  if (directory == nullptr) return fail_errno(path, errno);
+  if (directory == nullptr) return cannot_open(path, errno);
   std::vector<std::string> names;
   while (const dirent* entry = ::readdir(directory)) {
     const std::string_view name = entry->d_name;

@@ -32,6 +32,10 @@ std::vector<std::string> names_in(const std::string& path);
 Result<std::string> read_link(const std::string& path);
 bool path_exists(const std::string& path);
 
+// The latest of this thread's failures that was for want of descriptors, if there was one since the last call. For
+// code that takes a file which it cannot read for one that is not there.
+std::optional<Error> take_descriptor_shortage();
+
 // Readers see the old content or the new, never a part. The file is for its owner alone.
 Result<> replace_file(const std::string& path, std::string_view content);
 

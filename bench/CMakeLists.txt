@@ -7,7 +7,7 @@ find_package(prometheus-cpp REQUIRED CONFIG)
 
 add_library(synthetic_node STATIC EXCLUDE_FROM_ALL synthetic_node.cpp)
 wavemeter_compile_settings(synthetic_node)
-target_link_libraries(synthetic_node PUBLIC wavemeter::config wavemeter::pm4 wavemeter::ledger wavemeter::energy)
+target_link_libraries(synthetic_node PUBLIC wavemeter::config wavemeter::pm4 wavemeter::accounting)
 
 add_custom_target(benchmarks)
 function(wavemeter_benchmark name)
@@ -23,5 +23,6 @@ wavemeter_benchmark(baseline_server prometheus-cpp::pull)
 wavemeter_benchmark(floor_server wavemeter::base)
 wavemeter_benchmark(accounting synthetic_node benchmark::benchmark_main)
 target_compile_options(accounting PRIVATE -Wno-mismatched-new-delete)  # it replaces both
+wavemeter_benchmark(fill_store synthetic_node wavemeter::store)
 wavemeter_benchmark(queues wavemeter::activity benchmark::benchmark_main)
 wavemeter_benchmark(system_calls wavemeter::activity)

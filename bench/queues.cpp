@@ -25,7 +25,7 @@ constexpr uint32_t kGpuId = 4242;
 constexpr Duration kWindow = 100ms;
 
 class WorkloadPerProcess : public ProcessResolver {
-  WorkloadId identify(const ProcessFacts& process) override { return static_cast<WorkloadId>(process.key.pid); }
+  uint64_t identify(const ProcessFacts& process) override { return static_cast<WorkloadId>(process.key.pid); }
   void release(ProcessKey /*process*/) override {}
 };
 

@@ -29,7 +29,11 @@ std::shared_ptr<const Snapshot> advanced(const Snapshot& first, uint64_t steps) 
   for (auto& device : next->counters.devices) {
     for (auto& event : device.events) advance(event.counts);
   }
-  for (auto& account : next->ledger.workloads) std::ranges::for_each(account.usage.events, advance);
+  for (auto& workload : next->accounting.workloads) {
+    auto grown = std::make_shared<accounting::WorkloadTotals>(*workload);
+    for (Usage& usage : grown->devices) std::ranges::for_each(usage.events, advance);
+    workload = std::move(grown);
+  }
   return next;
 }
 
@@ -44,7 +48,7 @@ int main(int argc, char** argv) {
   }
   share_one_heap();  // as the daemon does
   const Snapshot first = make_snapshot(*gpus, *pods);
-  return_free_heap();  // the ledgers that made it are no part of serving
+  return_free_heap();  // the accounting that made it is no part of serving
   std::atomic<uint64_t> scrapes = 0;
   const auto server = http::Server::start({.listen_addresses = {"127.0.0.1:0"}},
                                           {.snapshot = [&] { return advanced(first, ++scrapes); }});

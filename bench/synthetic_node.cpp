@@ -9,21 +9,17 @@ namespace wavemeter::bench {
 namespace {
 
 constexpr Duration kWindow = std::chrono::milliseconds(100);
-constexpr WorkloadId kFirstPod = kOverflow + 1;
 
 config::Settings without_limits() { return {.workloads = {.max_workloads = 10'000, .max_series = 10'000'000}}; }
 
 }  // namespace
 
 SyntheticNode::SyntheticNode(size_t gpus, size_t pods, size_t spans_per_pod)
-    : settings_(without_limits()), ledger_(settings_), energy_(settings_) {
+    : settings_(without_limits()), accounting_(settings_, now_, std::chrono::system_clock::now()) {
   base_.ready = true;
-  base_.registry.workloads = {{.id = kUnattributed}, {.id = kOverflow, .labels = {.kind = WorkloadKind::kOverflow}}};
   for (size_t gpu = 0; gpu < gpus; ++gpu) add_gpu();
-  for (size_t pod = 0; pod < pods; ++pod) add_pod(spans_per_pod);
-  ledger_.set_devices(base_.devices);
-  energy_.set_devices(base_.devices);
-  energy_.learn_pods(base_.registry);
+  for (size_t pod = 0; pod < pods; ++pod) add_pod(pod, spans_per_pod);
+  accounting_.set_devices(base_.devices, now_);
 }
 
 void SyntheticNode::add_gpu() {
@@ -47,25 +43,20 @@ void SyntheticNode::add_gpu() {
   for (const EventCounts& counts : gpu.differences) gpu.window_events.push_back(&counts);
 }
 
-void SyntheticNode::add_pod(size_t spans) {
-  const size_t index = base_.registry.workloads.size() - kFirstPod;
-  const WorkloadId id = kFirstPod + index;
+void SyntheticNode::add_pod(size_t index, size_t spans) {
+  const ProcessKey process{static_cast<int32_t>(1000 + index), 1};
   const auto hex = [&](int digits) { return fmt::format("{:016x}", random_()).substr(0, static_cast<size_t>(digits)); };
-  base_.registry.workloads.push_back(
-      {.id = id,
-       .labels = {.kind = WorkloadKind::kPod,
-                  .pod_namespace = fmt::format("team-{}", index % 5),
-                  .pod = fmt::format("trainer-{}-{}", hex(10), hex(5)),
-                  .pod_uid = fmt::format("{}-{}-{}-{}-{}", hex(8), hex(4), hex(4), hex(4), hex(12)),
-                  .container = "main"}});
+  const Identity identity{.labels = {.kind = WorkloadKind::kPod,
+                                     .pod_namespace = fmt::format("team-{}", index % 5),
+                                     .pod = fmt::format("trainer-{}-{}", hex(10), hex(5)),
+                                     .pod_uid = fmt::format("{}-{}-{}-{}-{}", hex(8), hex(4), hex(4), hex(4), hex(12)),
+                                     .container = "main"}};
+  accounting_.learn({.processes = {{.key = process, .identity = identity}}}, now_);
 
   WindowActivity& activity = gpus_[index % gpus_.size()].activity;
   activity.spans.insert(activity.spans.end(), spans, {.use = static_cast<uint32_t>(activity.uses.size())});
-  activity.uses.push_back({.process = {static_cast<int32_t>(1000 + index), 1},
-                           .workload = id,
-                           .packets = spans,
-                           .packets_known = true,
-                           .vram_bytes = random_() % (uint64_t{1} << 36)});
+  activity.uses.push_back(
+      {.process = process, .packets = spans, .packets_known = true, .vram_bytes = random_() % (uint64_t{1} << 36)});
 }
 
 void SyntheticNode::run_window() {
@@ -84,25 +75,22 @@ void SyntheticNode::run_window_on(DeviceId id) {
   }
 
   const CounterWindow window{id, now_, now_ + kWindow, gpu.window_events, /*loaded=*/true};
-  ledger_.account(window, gpu.activity, {}, shares_);
-  energy_.add_window(window, shares_);
+  accounting_.add_window(window, gpu.activity);
 
   const auto watts = static_cast<double>(400 + (random_() % 200));
   gpu.reading.time = window.end;
   gpu.reading.watts = watts;
-  *gpu.reading.accumulator += static_cast<uint64_t>(watts * to_seconds(kWindow) / sensors::kJoulesPerAccumulatorCount);
-  energy_.add_reading(gpu.reading);
+  *gpu.reading.accumulator += static_cast<uint64_t>(watts * to_seconds(kWindow) / kJoulesPerAccumulatorCount);
+  accounting_.add_reading(gpu.reading);
 }
 
-Snapshot SyntheticNode::snapshot() const {
+Snapshot SyntheticNode::snapshot() {
   Snapshot snapshot = base_;
-  snapshot.ledger = ledger_.snapshot();
-  snapshot.energy = energy_.snapshot();
+  snapshot.accounting = accounting_.snapshot();
   for (counters::DeviceCounters& device : snapshot.counters.devices) {
     for (size_t event = 0; event < device.events.size(); ++event) {
-      const EventCounts& latest = gpus_[device.device].differences[event];
       EventCounts& totals = device.events[event].counts;
-      add_projected(totals, project(*latest.layout, settings_.counters.dimensions), latest.values);
+      totals = snapshot.accounting.devices[device.device].events[event].counts;
       for (uint64_t& value : totals.values) value *= 997;  // as many digits as after some minutes
     }
   }

@@ -29,7 +29,7 @@ constexpr auto kUnits = std::to_array<Unit>({{"d", 24h},
                                              {"us", 1us},
                                              {"\u00B5s", 1us},
                                              {"ns", 1ns}});
-constexpr Duration kLongest = 24h * 365;
+constexpr Duration kLongest = 24h * 3650;
 constexpr std::string_view kDigits = "0123456789.";
 
 std::string_view take_prefix(std::string_view& text, size_t length) {
@@ -65,7 +65,7 @@ Result<Duration> parse_duration(std::string_view text) {
     }
     nanoseconds += *count * static_cast<double>(unit->length.count());
   } while (!rest.empty());
-  if (nanoseconds > static_cast<double>(kLongest.count())) return fail("{} is longer than a year", printable(text));
+  if (nanoseconds > static_cast<double>(kLongest.count())) return fail("{} is longer than ten years", printable(text));
   return Duration(std::llround(nanoseconds));
 }
 

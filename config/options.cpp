@@ -101,6 +101,7 @@ std::vector<Option> make_options() {
   const Section counters(&Settings::counters);
   const Section workloads(&Settings::workloads);
   const Section energy(&Settings::energy);
+  const Section jobs(&Settings::jobs);
   const Section collector(&Settings::collector);
   const Section web(&Settings::web);
   const Section paths(&Settings::path);
@@ -148,6 +149,9 @@ std::vector<Option> make_options() {
     energy.bind({"energy.idle_watts", "energy.idle-watts", "WATTS", kValue, "A GPU's power at rest; auto learns it"},
                 &Energy::idle_watts, read_idle_watts, write_idle_watts),
 
+    jobs.bind({"jobs.retain", "jobs.retain", "TIME", kValue, "How long job records are kept"},
+              &Jobs::retain, read_jobs_retain, format_duration),
+
     collector.toggle("collector.counters", &Collectors::counters, "Hardware block counters"),
     collector.toggle("collector.ebpf", &Collectors::ebpf, "eBPF probes that see who has work on each GPU"),
     collector.toggle("collector.sensors", &Collectors::sensors, "Power, temperature, clocks, memory and errors"),
@@ -166,7 +170,9 @@ std::vector<Option> make_options() {
                &Paths::container_logs),
     paths.text({"path.kubelet_socket", "path.kubelet-socket", "FILE", kValue, "The kubelet's PodResources socket"},
                &Paths::kubelet_socket),
-    paths.path({"path.state", "path.state", "DIR", kValue, "What must outlive a restart"}, &Paths::state),
+    paths.text({"path.slurm_jobs", "path.slurm-jobs", "DIR", kValue, "Where Slurm's prolog tells of its jobs"},
+               &Paths::slurm_jobs),
+    paths.path({"path.state", "path.state", "DIR", kValue, "Job records, and what must outlive a restart"}, &Paths::state),
     paths.path({"path.control_socket", "path.control-socket", "FILE", kValue, "The daemon's socket for local commands"},
                &Paths::control_socket),
 

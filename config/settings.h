@@ -18,7 +18,8 @@ struct Paths {
   std::string procfs = "/proc";
   std::string container_logs = "/var/log/containers";
   std::string kubelet_socket = "/var/lib/kubelet/pod-resources/kubelet.sock";
-  std::string state = "/run/wavemeter";
+  std::string slurm_jobs = "/run/wavemeter/slurm";
+  std::string state = "/var/lib/wavemeter";
   std::string control_socket = "/run/wavemeter/control.sock";
   bool operator==(const Paths&) const = default;
 };
@@ -83,6 +84,11 @@ struct Workloads {
   bool operator==(const Workloads&) const = default;
 };
 
+struct Jobs {
+  Duration retain = std::chrono::days(400);
+  bool operator==(const Jobs&) const = default;
+};
+
 struct Energy {
   std::optional<double> idle_watts;  // per socket; empty: learn it
   bool operator==(const Energy&) const = default;
@@ -100,6 +106,7 @@ struct Settings {
   Counters counters;
   Workloads workloads;
   Energy energy;
+  Jobs jobs;
   bool operator==(const Settings&) const = default;
 };
 

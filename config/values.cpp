@@ -106,6 +106,8 @@ Result<std::optional<Duration>> read_idle_stop(const Node& node) {
 
 Result<Duration> read_retain(const Node& node) { return read_duration(node, 0s, 7 * kDay); }
 
+Result<Duration> read_jobs_retain(const Node& node) { return read_duration(node, 1s, 3650 * kDay); }
+
 Result<std::optional<DutyCycle>> read_duty_cycle(const Node& node) {
   if (says_off(node)) return std::nullopt;
   const Node cycle = split_duty_cycle(node);

@@ -16,6 +16,7 @@ Result<pm4::DimensionSet> read_dimensions(const yaml::Node& node);
 Result<std::optional<Duration>> read_window(const yaml::Node& node);
 Result<std::optional<Duration>> read_idle_stop(const yaml::Node& node);
 Result<Duration> read_retain(const yaml::Node& node);
+Result<Duration> read_jobs_retain(const yaml::Node& node);
 Result<std::optional<DutyCycle>> read_duty_cycle(const yaml::Node& node);
 Result<std::optional<double>> read_idle_watts(const yaml::Node& node);
 

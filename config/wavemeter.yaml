@@ -34,6 +34,9 @@ workloads:
 energy:
   idle_watts: auto
 
+jobs:
+  retain: 400d
+
 collector:
   counters: true
   ebpf: true
@@ -53,7 +56,8 @@ path:
   procfs: /proc
   container_logs: /var/log/containers
   kubelet_socket: /var/lib/kubelet/pod-resources/kubelet.sock
-  state: /run/wavemeter
+  slurm_jobs: /run/wavemeter/slurm
+  state: /var/lib/wavemeter
   control_socket: /run/wavemeter/control.sock
 
 rocr:

@@ -6,6 +6,7 @@
 #include "config/options.h"
 #include "exporter/commands/offline_commands.h"
 #include "exporter/commands/settings_flags.h"
+#include "exporter/daemon/jobs.h"
 #include "exporter/daemon/pause.h"
 #include "exporter/daemon/serve.h"
 #include "exporter/tools/tool_commands.h"
@@ -56,6 +57,30 @@ void add_resume(CLI::App& app, int& exit_status) {
   command.callback([request, &exit_status] { exit_status = status_of(daemon::resume(*request)); });
 }
 
+void add_jobs(CLI::App& app, int& exit_status) {
+  CLI::App& command = *app.add_subcommand("jobs", "List what each workload has used, or add it up for a bill");
+  command.footer(
+      "A TIME is 2026-10-01, 2026-10-01T08:00:00Z, Unix seconds, or an age such as 36h. Dates are in UTC.\n\n"
+      "Examples:\n"
+      "  wavemeter jobs --since 24h\n"
+      "  wavemeter jobs --since 2026-10-01 --until 2026-11-01 --by namespace --csv\n"
+      "  wavemeter jobs --job 4711");
+  const auto request = std::make_shared<daemon::JobsRequest>();
+  for (const auto& [name, label, help] :
+       {std::array<std::string, 3>{"since", "TIME", "Only records that end after this"},
+        {"until", "TIME", "Only records that end by this"},
+        {"by", "LABEL", "Add them up by namespace, user or account"},
+        {"job", "ID", "How well this Slurm job used its GPUs, also while it runs"}}) {
+    const auto take = [request, key = name](const std::string& value) { request->parameters[key] = value; };
+    command.add_option_function<std::string>("--" + name, take, help)->type_name(label);
+  }
+  auto* json = command.add_flag("--json", request->json, "One JSON object a line");
+  command.add_flag("--csv", request->csv, "CSV, with a heading")->excludes(json);
+  commands::add_settings_flags(command, request->sources,
+                               {"config.file", "path.state", "path.control-socket", "node.name"});
+  command.callback([request, &exit_status] { exit_status = status_of(daemon::print_jobs(*request)); });
+}
+
 // CLI11 takes `--rocr.path=`, as a template leaves it, for a flag whose value is the next word.
 bool is_setting_left_empty(std::string_view word) {
   if (!word.starts_with("--") || !word.ends_with('=')) return false;
@@ -91,6 +116,7 @@ int run(int argc, char** argv) {
   add_serve(app, exit_status);
   commands::add_offline_commands(app, exit_status);
   tools::add_tool_commands(app, exit_status);
+  add_jobs(app, exit_status);
   add_pause(app, exit_status);
   add_resume(app, exit_status);
   try {

@@ -2,6 +2,7 @@
 # makes a .deb of each.
 install(TARGETS wavemeter COMPONENT exporter)
 install(TARGETS wavemeter-sampler wavemeter-selftest DESTINATION libexec/wavemeter COMPONENT exporter)
+install(PROGRAMS slurm-hook DESTINATION libexec/wavemeter COMPONENT exporter)
 
 set(manual ${CMAKE_CURRENT_BINARY_DIR}/wavemeter.1.gz)
 add_custom_command(OUTPUT ${manual} DEPENDS wavemeter.1

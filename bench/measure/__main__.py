@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import coverage, product, scaling, serving, tenants
+from . import coverage, product, scaling, serving, store, tenants
 from .table import Table
 
 PARTS: dict[str, Callable[[], Iterator[Table]]] = {
@@ -20,6 +20,8 @@ PARTS: dict[str, Callable[[], Iterator[Table]]] = {
     "shared": lambda: product.footprint(pods=64, cpu_target=0.10),
     "clearing": coverage.busy_radeon,
     "scrapers": product.ten_scrapers,
+    "bill": store.a_months_bill,
+    "writes": store.a_days_writes,
     "hooks": tenants.hooks,
     "boards": tenants.boards,
 }
@@ -34,7 +36,11 @@ def machine() -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/bench", epilog="It ends with status 1 if a target is missed.")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
-    names = parser.parse_args().parts or list(PARTS)
+    parser.add_argument("--baseline", metavar="PROGRAM", help="compare the CPU time with that of another wavemeter")
+    arguments = parser.parse_args()
+    if arguments.baseline:
+        PARTS["baseline"] = lambda: product.against_a_baseline(arguments.baseline)
+    names = arguments.parts or (["baseline"] if arguments.baseline else list(PARTS))
     if unknown := [name for name in names if name not in PARTS]:
         parser.error(f"no part is named {unknown[0]}; there are {', '.join(PARTS)}")
 

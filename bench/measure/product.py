@@ -42,10 +42,10 @@ def kubelet_of(node: Exporter, pods: int) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def node_with(pods: int, steady: bool = False) -> Iterator[Exporter]:
+def node_with(pods: int, steady: bool = False, **options: object) -> Iterator[Exporter]:
     # The pods start after the probe, since a queue that it did not see is never read and would cost nothing.
     scenario = {"clock": "manual", "tenants": [tenant(number, steady) for number in range(pods)]}
-    with Exporter(f"mi300x:{GPUS}", scenario, quiet=True) as node, kubelet_of(node, pods):
+    with Exporter(f"mi300x:{GPUS}", scenario, quiet=True, **options) as node, kubelet_of(node, pods):
         node.ctl("go")
         for family in ["amdgpu_workload_sq_waves_total", "amdgpu_workload_allocated_seconds_total"]:
             node.wait_for(lambda m: len(m.sum_by(family, "pod", kind="pod")) == pods, family, timeout=600)
@@ -110,6 +110,18 @@ def footprint(pods: int, cpu_target: float, memory_target: float = math.inf, ste
         table.add("Counted", table.at_least(min(counted_share(node), 1), 0.999, "{:.2%}"))
         if foreign := metrics.value("wavemeter_activity_unconfirmed_queues_total"):
             table.add("Other emulated nodes' queues, which cost CPU time", foreign)
+    yield table
+
+
+def against_a_baseline(baseline: str) -> Iterator[Table]:
+    """Both run at once, each on a node of its own, so that they meet the same load."""
+    table = Table(f"Share of a core beside {baseline}", "Pods", "Baseline", "This build", "Ratio")
+    in_its_place = ["sh", "-c", 'shift; exec "$0" "$@"', baseline]
+    for pods in [GPUS, 8 * GPUS]:
+        with node_with(pods, wrapper=in_its_place) as old, node_with(pods) as new, ThreadPoolExecutor(2) as pool:
+            time.sleep(WARM_UP)
+            before, now = (sum(threads.values()) for threads in pool.map(share_of_a_core, [old, new]))
+        table.add(pods, f"{before:.2%}", f"{now:.2%}", table.at_most(now / before, 1.05, "{:.2f}"))
     yield table
 
 

@@ -43,8 +43,8 @@ demo:
 host:
   kubeletDir: /var/lib/kubelet
   containerLogsDir: /var/log/containers
-  # The only writable mount. It carries the table of GPU queues from one pod to the next.
-  stateDir: /run/wavemeter
+  # Job records, and the totals that go from one pod to the next. It stays when the release is uninstalled.
+  stateDir: /var/lib/wavemeter
   # A ROCm tree, such as /opt/rocm, whose ROCr is used instead of the image's. gfx950 needs 6.4 or later.
   rocmDir: ""
 

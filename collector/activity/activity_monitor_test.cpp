@@ -42,10 +42,10 @@ bool eventually(const std::function<bool()>& condition) {
 // Each process is its own workload.
 class Resolver : public ProcessResolver {
  public:
-  WorkloadId identify(const ProcessFacts& process) override {
+  uint64_t identify(const ProcessFacts& process) override {
     const std::scoped_lock lock(mutex_);
     EXPECT_TRUE(known_.emplace(process.key.pid, process).second) << "identified twice";
-    return process.verified ? process.key.pid : kUnattributed;
+    return process.verified ? process.key.pid : 0;
   }
   void release(ProcessKey process) override {
     const std::scoped_lock lock(mutex_);
@@ -175,7 +175,7 @@ TEST_F(Monitor, WithoutEbpfAListedProcessIsPresentAndDoubtful) {
   tree.write(kfd(second.pid) + "/vram_4242", "0\n");  // has only opened /dev/kfd
   start();
   EXPECT_TRUE(some_window_has([](auto& use) { return use.vram_bytes == 4096 && use.doubtful && !use.packets_known; }));
-  EXPECT_EQ(activity.uses[0].workload, first.pid);
+  EXPECT_EQ(activity.uses[0].process.pid, first.pid);
   EXPECT_NE(activity.uses[0].process.start_ticks, 0);
   EXPECT_EQ(monitor->presence(kDevice), (Presence{.workloads = 1, .kfd_processes = 1, .compute_queues = 1}));
   EXPECT_EQ(reason_of("ebpf"), "disabled");
@@ -266,15 +266,34 @@ TEST_F(Monitor, FdinfoGivesTheTimeOfEachClientOnce) {
   start();
   ASSERT_TRUE(eventually([&] {
     report(++engine_time);
-    return !window().uses.empty();
+    return !window().uses.empty() && !activity.uses[0].only_memory;
   }));
   EXPECT_EQ(reason_of("drm_jobs"), "fdinfo");
 
   report(engine_time + 1'000'000'000);
   EXPECT_TRUE(some_window_has([&](auto& use) { return !activity.spans.empty() && use.vram_bytes == 8192; }));
-  EXPECT_EQ(activity.uses[0].workload, 50);
+  EXPECT_EQ(activity.uses[0].process.pid, 50);
   EXPECT_FALSE(activity.uses[0].jobs_known);
-  EXPECT_TRUE(eventually([&] { return window().uses.empty(); }));
+  EXPECT_TRUE(some_window_has([](auto& use) { return use.only_memory; }));
+}
+
+TEST_F(Monitor, AProcessThatHoldsVramAndSubmitsNothingHasItsBytes) {
+  settings.path.procfs = tree.path("proc");
+  for (const int client : {4, 5}) {
+    tree.write(fmt::format("proc/50/fdinfo/{}", client),
+               fmt::format("drm-driver:\tamdgpu\ndrm-client-id:\t{0}\ndrm-pdev:\t0000:03:00.0\n"
+                           "drm-memory-vram:\t{0} MiB\n",
+                           client));
+    tree.link(fmt::format("proc/50/fd/{}", client), "/dev/dri/renderD128");
+  }
+  start();
+  ASSERT_TRUE(some_window_has([](auto& use) { return use.vram_bytes == 9U << 20; }));
+  EXPECT_TRUE(activity.uses[0].only_memory);
+  EXPECT_FALSE(activity.uses[0].doubtful);
+  EXPECT_EQ(monitor->presence(kDevice), Presence{}) << "it must not keep the sampler, and so the GPU, awake";
+
+  tree.remove("proc/50");
+  EXPECT_TRUE(eventually([&] { return window().uses.empty() && resolver.known().empty(); }));
 }
 
 class Probes : public Monitor {
@@ -348,7 +367,7 @@ TEST_F(Probes, TellTheActiveProcessFromTheIdleOne) {
   create_queue(second, 2);
   second.queue.write = 1;
   ASSERT_TRUE(eventually([&] { return window().spans.size() == 1; }));
-  EXPECT_EQ(activity.uses[activity.spans[0].use].workload, second.pid);
+  EXPECT_EQ(activity.uses[activity.spans[0].use].process.pid, second.pid);
   EXPECT_THAT(activity.uses, SizeIs(2));
 }
 

@@ -21,7 +21,6 @@ constexpr Duration kSearchSlice = 200us;
 constexpr Duration kFirstSearchSlice = 100ms;
 // Most programs open their GPU in their first seconds.
 constexpr int kLooksAtNewProcess = 3;
-constexpr Duration kTracedDescriptorsLast = 10s;
 
 // 128 for /dev/dri/renderD128.
 std::optional<uint32_t> minor_in(std::string_view path) {
@@ -72,6 +71,7 @@ std::vector<std::pair<ClientPoller::Client, ClientPoller::Sample>> ClientPoller:
       continue;
     }
     client.engine_time = sample->engine_time;
+    client.vram_bytes = sample->vram_bytes;
     clients.emplace_back(std::move(client), *sample);
   }
   return clients;
@@ -109,47 +109,58 @@ void ClientPoller::account(Client& client, const Sample& sample, TimePoint now) 
   const Duration work = std::min(sample.engine_time - client.engine_time, gap.length());
   client.engine_time = sample.engine_time;
   client.read_at = gap.end;
-  if (work > 0ns) {
+  client.vram_bytes = sample.vram_bytes;
+  if (takes_work_ && work > 0ns) {
     client.worked_at = now;
     const TenantPtr tenant = client.stay ? nullptr : context_.tenants.found_in_procfs(client.pid);
     if (tenant) client.stay = context_.stays.arrive(tenant, sample.key.first, Source::kFdinfo, gap.begin);
   }
   if (!client.stay) return;
   client.stay->add_work({gap.middle() - work / 2, gap.middle() + work / 2});
-  client.stay->set_vram(sample.vram_bytes);
   if (now - client.worked_at > kLinger) std::exchange(client.stay, nullptr)->leave(now);
 }
 
-void ClientPoller::stop(TimePoint now) {
-  for (const auto& [key, client] : clients_) {
-    if (client.stay) client.stay->leave(now);
+void ClientPoller::take_work(bool take, TimePoint now) {
+  if (std::exchange(takes_work_, take) == take) return;
+  for (auto& [key, client] : clients_) {
+    if (client.stay) std::exchange(client.stay, nullptr)->leave(now);
   }
-  clients_.clear();
-  processes_.clear();
-  young_.clear();
-  last_searched_ = 0;
 }
 
 bool ClientPoller::has_work() const {
   return std::ranges::any_of(clients_, [](const auto& entry) { return entry.second.stay != nullptr; });
 }
 
-void ClientPoller::read_vram(const std::vector<StayPtr>& stays) {
-  if (const TimePoint now = Clock::now(); now > traced_until_) {
-    traced_.clear();
-    traced_until_ = now + kTracedDescriptorsLast;
-  }
+void ClientPoller::search_owners(const std::vector<StayPtr>& stays) {
+  std::set<ProcessKey> owners;
   for (const StayPtr& stay : stays) {
-    const Tenant& tenant = stay->tenant();
-    if (!tenant.verified) continue;
-    const auto [entry, unknown] = traced_.try_emplace(tenant.key);
-    if (unknown) entry->second = clients_of(tenant.key.pid);
-    std::optional<uint64_t> total;
-    for (const auto& [client, first] : entry->second) {
-      const auto sample = first.key.first == stay->device() ? read(client) : std::nullopt;
-      if (sample && sample->key == first.key && sample->vram_bytes) total = total.value_or(0) + *sample->vram_bytes;
+    const Tenant& owner = stay->tenant();
+    if (owner.verified && owners.insert(owner.key).second && !searched_owners_.contains(owner.key)) {
+      search_process(owner.key.pid);
     }
-    stay->set_vram(total);
+  }
+  searched_owners_ = std::move(owners);
+}
+
+void ClientPoller::report_memory(TimePoint now) {
+  std::map<std::pair<int32_t, DeviceId>, uint64_t> held;
+  for (const auto& [key, client] : clients_) {
+    // The sampler may have been found before it was known to be the sampler.
+    if (client.vram_bytes > 0U && !context_.tenants.is_sampler(client.pid))
+      held[{client.pid, key.first}] += *client.vram_bytes;
+  }
+  std::erase_if(memory_, [&](const auto& entry) {
+    if (!held.contains(entry.first)) entry.second->leave(now);
+    return !held.contains(entry.first);
+  });
+  for (const auto& [holder, bytes] : held) {
+    auto stay = memory_.find(holder);
+    if (stay == memory_.end()) {
+      const TenantPtr tenant = context_.tenants.found_in_procfs(holder.first);
+      if (!tenant) continue;
+      stay = memory_.emplace(holder, context_.stays.arrive(tenant, holder.second, Source::kMemory, now)).first;
+    }
+    stay->second->set_vram(bytes);
   }
 }
 

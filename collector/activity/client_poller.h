@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -9,7 +10,7 @@
 
 namespace wavemeter::activity {
 
-// Finds DRM clients in procfs and polls their fdinfo: the fallback for jobs, and the source of their VRAM figures.
+// Finds DRM clients in procfs and polls their fdinfo: the source of their VRAM, and the fallback for jobs.
 class ClientPoller {
  public:
   explicit ClientPoller(Context& context) : context_(context) {}
@@ -18,11 +19,14 @@ class ClientPoller {
   void search(TimePoint now);
   // Reads the clients that worked lately, or all.
   void poll(TimePoint now, bool all);
-  void stop(TimePoint now);
+  // While the probes follow jobs, only memory is taken from fdinfo.
+  void take_work(bool take, TimePoint now);
   bool has_work() const;
 
-  // For clients whose jobs the probes follow.
-  void read_vram(const std::vector<StayPtr>& stays);
+  // Searches the processes that the probes have newly seen at work, without waiting for their turn.
+  void search_owners(const std::vector<StayPtr>& stays);
+  // Reports each process's VRAM as last read, whether or not it works.
+  void report_memory(TimePoint now);
 
  private:
   using ClientKey = std::pair<DeviceId, uint64_t>;  // a descriptor can be duplicated and inherited; this cannot
@@ -33,6 +37,7 @@ class ClientPoller {
     Duration engine_time{};
     TimePoint read_at;
     TimePoint worked_at;
+    std::optional<uint64_t> vram_bytes;
     StayPtr stay;
   };
   struct Sample {
@@ -52,8 +57,9 @@ class ClientPoller {
   std::map<int32_t, int> young_;  // new processes, with the looks that each has left
   int32_t last_searched_ = 0;
   TimePoint next_search_;
-  std::map<ProcessKey, std::vector<std::pair<Client, Sample>>> traced_;
-  TimePoint traced_until_;
+  bool takes_work_ = false;
+  std::set<ProcessKey> searched_owners_;
+  std::map<std::pair<int32_t, DeviceId>, StayPtr> memory_;
 };
 
 }  // namespace wavemeter::activity

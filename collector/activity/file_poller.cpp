@@ -21,14 +21,10 @@ Duration FilePoller::step() {
   const TimePoint now = Clock::now();
   const bool full = now >= next_full_step_;
   if (full) next_full_step_ = now + kFullPeriod;
-  if (use_fdinfo_) {
-    clients_.poll(now, full);
-    context_->stays.set_observed(Source::kFdinfo, now);
-    clients_.search(now);
-  } else {
-    clients_.stop(now);
-    context_->stays.set_observed(Source::kFdinfo, now);
-  }
+  clients_.take_work(use_fdinfo_, now);
+  clients_.poll(now, full);
+  context_->stays.set_observed(Source::kFdinfo, now);
+  if (!context_->devices.all().empty()) clients_.search(now);
   has_clients_ = clients_.has_work();
   if (newcomers_.exchange(false) || full) read_vram();
   const Duration occupancy_period = read_occupancy(now);
@@ -42,7 +38,8 @@ void FilePoller::read_vram() {
     if (const auto held = stay->holdings()) stay->set_vram(context_->kfd.vram_bytes(held->kfd_pid, held->gpu_id));
   }
   context_->stays.list(Source::kJobs, stays_);
-  clients_.read_vram(stays_);
+  clients_.search_owners(stays_);
+  clients_.report_memory(Clock::now());
 }
 
 Duration FilePoller::read_occupancy(TimePoint now) {

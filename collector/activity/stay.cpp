@@ -12,7 +12,7 @@ constexpr Duration kSubmissionGrain = std::chrono::microseconds(500);
 uint32_t use_of(const Tenant& tenant, WindowActivity& out) {
   const auto found = std::ranges::find(out.uses, tenant.key, &ProcessUse::process);
   const auto index = static_cast<uint32_t>(found - out.uses.begin());
-  if (found == out.uses.end()) out.uses.push_back({.process = tenant.key, .workload = tenant.workload});
+  if (found == out.uses.end()) out.uses.push_back({.process = tenant.key, .only_memory = true});
   return index;
 }
 
@@ -97,8 +97,9 @@ void Stay::take(Interval window, TimePoint observed, WindowActivity& out) {
     const uint32_t index = use_of(*tenant_, out);
     ProcessUse& use = out.uses[index];
     describe(window, use);
+    use.only_memory &= source_ == Source::kMemory;
     (source_ == Source::kQueues ? use.packets : use.jobs) += submitted;
-    use.doubtful |= observed < std::min(window.end, present_.end);
+    use.doubtful |= source_ != Source::kMemory && observed < std::min(window.end, present_.end);
     for (const Interval& work : work_.intervals()) {
       if (work.begin >= window.end) break;
       out.spans.push_back({index, work.begin, std::min(work.end, window.end)});

@@ -15,12 +15,12 @@ namespace wavemeter::activity {
 // A process that uses a GPU.
 struct Tenant {
   ProcessKey key;
-  WorkloadId workload = kUnattributed;
+  uint64_t group = 0;  // the same for the processes of one workload
   bool verified = false;
 };
 using TenantPtr = std::shared_ptr<const Tenant>;
 
-enum class Source { kQueues, kJobs, kFdinfo };
+enum class Source { kQueues, kJobs, kFdinfo, kMemory };
 
 // What a process holds on a device through KFD.
 struct Holdings {

@@ -5,8 +5,8 @@
 namespace wavemeter::activity {
 namespace {
 
-// A device that has vanished has no more windows.
-constexpr Duration kUnclaimedFor = std::chrono::minutes(2);
+// A device that has vanished has no more windows. Another has one within the longest counters.window.
+constexpr Duration kUnclaimedFor = std::chrono::minutes(11);
 
 }  // namespace
 
@@ -25,7 +25,7 @@ TimePoint Stays::observed_until(DeviceId device) const {
   TimePoint until = observed_by(Source::kQueues);
   for (const StayPtr& stay : stays_on(device)) {
     const TimePoint observed = observed_by(stay->source());
-    if (observed < until && !stay->left_before(observed)) until = observed;
+    if (stay->source() != Source::kMemory && observed < until && !stay->left_before(observed)) until = observed;
   }
   return until;
 }
@@ -51,8 +51,8 @@ Presence Stays::presence(DeviceId device) const {
   workloads_.clear();
   for (const StayPtr& stay : stays_on(device)) {
     const auto holdings = stay->holdings();
-    if (!holdings) continue;
-    workloads_.push_back(stay->tenant().workload);
+    if (!holdings || stay->source() == Source::kMemory) continue;
+    workloads_.push_back(stay->tenant().group);
     presence.kfd_processes += stay->source() == Source::kQueues ? 1 : 0;
     presence.compute_queues += holdings->compute_queues;
   }
@@ -64,10 +64,10 @@ Presence Stays::presence(DeviceId device) const {
 bool Stays::is_shared(const std::vector<StayPtr>& stays) const {
   const Tenant* first = nullptr;
   for (const StayPtr& stay : stays) {
-    if (!stay->holdings()) continue;
+    if (!stay->holdings() || stay->source() == Source::kMemory) continue;
     const Tenant& tenant = stay->tenant();
     if (first == nullptr) first = &tenant;
-    if (tenant.workload != first->workload || (split_by_process_ && tenant.key != first->key)) return true;
+    if (tenant.group != first->group || (split_by_process_ && tenant.key != first->key)) return true;
   }
   return false;
 }

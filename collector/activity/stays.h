@@ -38,9 +38,9 @@ class Stays {
 
   mutable std::mutex mutex_;
   std::map<DeviceId, std::vector<StayPtr>> stays_;
-  std::array<TimePoint, 3> observed_{};
+  std::array<TimePoint, 4> observed_{};
   bool split_by_process_ = false;
-  mutable std::vector<WorkloadId> workloads_;  // scratch
+  mutable std::vector<uint64_t> workloads_;  // scratch
 };
 
 }  // namespace wavemeter::activity

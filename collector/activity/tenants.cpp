@@ -44,8 +44,8 @@ TenantPtr Tenants::identify(const ProcessFacts& facts) {
   const std::scoped_lock lock(mutex_);
   TenantPtr& tenant = tenants_[facts.key];
   if (!tenant) {
-    const WorkloadId workload = resolver_ != nullptr ? resolver_->identify(facts) : kUnattributed;
-    tenant = std::make_shared<Tenant>(Tenant{.key = facts.key, .workload = workload, .verified = facts.verified});
+    const uint64_t group = resolver_ != nullptr ? resolver_->identify(facts) : 0;
+    tenant = std::make_shared<Tenant>(Tenant{.key = facts.key, .group = group, .verified = facts.verified});
   }
   return tenant;
 }

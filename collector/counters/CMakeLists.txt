@@ -1,1 +1,2 @@
-wavemeter_library(counters PUBLIC wavemeter::protocol wavemeter::config PRIVATE wavemeter::devices)
+wavemeter_library(counters PUBLIC wavemeter::protocol wavemeter::config PRIVATE wavemeter::devices
+                  TEST wavemeter::accounting)

@@ -49,7 +49,7 @@ BusyTime::Cycles BusyTime::judge_cycles(const CounterWindow& window, double seco
 void BusyTime::add(const CounterWindow& window, Duration counted, double nominal_hertz) {
   const Cycles cycles = judge_cycles(window, to_seconds(counted), nominal_hertz);
   const auto firmware = take_firmware();
-  totals_.last_ratio.reset();
+  verdicts_.last_ratio.reset();
   if (!firmware && !cycles.likely) return;
   const double length = to_seconds(window.end - window.begin);
   room_seconds_ = std::min(room_seconds_, kFirmwareLagSeconds) + cycles.most * length;
@@ -58,9 +58,9 @@ void BusyTime::add(const CounterWindow& window, Duration counted, double nominal
   const double busy = std::min({std::max(claimed, owed_seconds_ - kFirmwareLagSeconds), room_seconds_, length});
   room_seconds_ -= busy;
   owed_seconds_ -= busy;
-  totals_ = {.busy = totals_.busy + from_seconds(busy),
-             .measured = totals_.measured + (window.end - window.begin),
-             .last_ratio = busy / length};
+  verdicts_ = {.busy = verdicts_.busy + from_seconds(busy),
+               .measured = verdicts_.measured + (window.end - window.begin),
+               .last_ratio = busy / length};
 }
 
 }  // namespace wavemeter::counters

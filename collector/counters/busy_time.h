@@ -17,7 +17,7 @@ class BusyTime {
   // Each of the device's windows, in order. `counted` is the part of it that its events cover.
   void add(const CounterWindow& window, Duration counted, double nominal_hertz);
 
-  const BusyTotals& totals() const { return totals_; }
+  const BusyTotals& totals() const { return verdicts_; }
 
  private:
   // Shares of a window's time.
@@ -37,7 +37,7 @@ class BusyTime {
   // The firmware's mean lags, so it is held to the bounds over seconds, not in each window.
   double room_seconds_ = 0;
   double owed_seconds_ = 0;
-  BusyTotals totals_;
+  BusyTotals verdicts_;
 };
 
 }  // namespace wavemeter::counters

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "collector/accounting/device_book.h"
 #include "collector/counters/device_counter.h"
 #include "collector/counters/helper_program.h"
 #include "collector/counters/holds.h"
@@ -78,7 +79,7 @@ class Bench {
     counter.accept(reply, results_, now);
     if (clears || request->command == Command::kStart) wipe();
     for (WindowQueue& windows = counter.reader().windows(); windows.front() != nullptr; windows.pop()) {
-      counter.settle(activity, true);
+      sums_.add(counter.settle(activity, true));
     }
     return request->command;
   }
@@ -88,7 +89,13 @@ class Bench {
     answer({}, activity_of(load));
   }
 
-  EventTotals totals(std::string_view event) const { return *counter.snapshot().find(event); }
+  EventTotals totals(std::string_view event) const {
+    EventTotals found = *counter.snapshot().find(event);
+    for (const auto& [counts, counted] : sums_.in_full()) {
+      if (counts.layout->event == event) std::tie(found.counts, found.counted) = std::tie(counts, counted);
+    }
+    return found;
+  }
   uint64_t first_cell(std::string_view event) const { return totals(event).counts.values.at(0); }
   std::string reason(std::string_view collector = "counters") const {
     std::vector<SourceStatus> statuses;
@@ -103,6 +110,7 @@ class Bench {
  private:
   std::shared_ptr<const Plan> plan_;
   std::vector<std::byte> results_;
+  accounting::EventTotals sums_;
 };
 
 RC_GTEST_PROP(Saturation, NeverComesToLoadsThatJumpAboutBelowThreeQuartersOfTheBound, ()) {
@@ -210,7 +218,7 @@ TEST(OlderQueues, WithholdSqUntilTheirProcessesAreGone) {
   EXPECT_EQ(bench.first_cell("gl2c_hit"), 30U);
 }
 
-TEST(Totals, TakeNoHeapInSteadyState) {
+TEST(Verdicts, TakeNoHeapInSteadyState) {
   Bench bench(radeon(), {"default"});
   const auto run = [&] {
     for (int window = 0; window < 5; ++window) {

@@ -21,7 +21,6 @@ constexpr Duration kRoomNeeded = 5s;
 
 DeviceCounter::DeviceCounter(const Candidate& candidate, const config::Counters& settings, TimePoint now)
     : candidate_(candidate), settings_(settings), reader_(now) {
-  totals_.keep_dimensions(settings.dimensions);
   replan();
 }
 
@@ -29,7 +28,7 @@ void DeviceCounter::replan() {
   const Findings findings = findings_.value_or(Findings{});
   recipe_ = make_recipe(device(), settings_, findings);
   for (const pm4::Event& event : recipe_.events) {
-    if (may_be_blind(recipe_, findings, event)) totals_.await_proof(event);
+    if (may_be_blind(recipe_, findings, event)) verdicts_.await_proof(event);
   }
 }
 
@@ -43,7 +42,6 @@ void DeviceCounter::update(const Candidate& candidate) {
 
 void DeviceCounter::reconfigure(const config::Counters& settings) {
   const config::Counters old = std::exchange(settings_, settings);
-  totals_.keep_dimensions(settings.dimensions);
   const bool opens_otherwise = settings.profiler_ioctl != old.profiler_ioctl || settings.read_back != old.read_back ||
                                (recipe_.is_gfx12() && settings.power_state != old.power_state);
   if (opens_otherwise) {
@@ -150,7 +148,7 @@ CounterWindow DeviceCounter::settle(const WindowActivity& activity, bool sees_te
   PendingWindow& pending = *reader_.windows().front();
   reader_.judge_sleep(pending, sees_tenants && is_idle(activity));
   older_queues_.note_window(pending.begin, activity);
-  CounterWindow window = totals_.add(pending, queue_load_of(activity), older_queues_.remain());
+  CounterWindow window = verdicts_.add(pending, queue_load_of(activity), older_queues_.remain());
   window.device = device().id;
   busy_.add(window, pending.counted, nominal_hertz(device().compute.value_or(ComputeNode{}).max_clock_mhz));
   return window;

@@ -5,8 +5,8 @@
 #include "collector/counters/older_queues.h"
 #include "collector/counters/reader.h"
 #include "collector/counters/recipe.h"
-#include "collector/counters/totals.h"
 #include "collector/counters/troubles.h"
+#include "collector/counters/verdicts.h"
 
 namespace wavemeter::counters {
 
@@ -44,7 +44,7 @@ class DeviceCounter {
 
   Reader& reader() { return reader_; }
   const Reader& reader() const { return reader_; }
-  // Adds the reader's oldest window to the totals, and returns what can be believed of it, which lasts until that
+  // Judges the reader's oldest window, and returns what can be believed of it, which lasts until that
   // window is popped. With `sees_tenants`, `activity` holds everyone who was on the device.
   CounterWindow settle(const WindowActivity& activity, bool sees_tenants);
 
@@ -69,7 +69,7 @@ class DeviceCounter {
   std::string power_state_error_;
   Recipe recipe_;
   Reader reader_;
-  Totals totals_;
+  Verdicts verdicts_;
   OlderQueues older_queues_;
   BusyTime busy_;
   Troubles troubles_;

@@ -63,7 +63,7 @@ DeviceCounters DeviceCounter::snapshot() const {
       const std::string_view withheld = why_withheld(event);
       if (!withheld.empty()) out.skipped.push_back({event.name, withheld});
       if (withheld == kOlderQueues) continue;
-      EventTotals& totals = out.events.emplace_back(totals_.of(event));
+      EventTotals& totals = out.events.emplace_back(verdicts_.of(event));
       if (withheld.empty()) continue;
       totals.stuck = true;
       totals.published = false;
@@ -103,7 +103,7 @@ SourceStatus DeviceCounter::power_status() const {
   SourceStatus status{.collector = "power_state"};
   const auto gated = std::ranges::count(recipe_.events, kClockGated, [&](auto& each) { return why_withheld(each); });
   const auto stuck =
-      std::ranges::count_if(recipe_.events, [&](const pm4::Event& each) { return totals_.is_stuck(each); });
+      std::ranges::count_if(recipe_.events, [&](const pm4::Event& each) { return verdicts_.is_stuck(each); });
   if (!power_state_error_.empty()) {
     status.reason = "not_set";
     status.detail = "The stable power state could not be set: " + power_state_error_;

@@ -22,11 +22,14 @@ class OlderQueues {
   // Each of the device's windows, in order.
   void note_window(TimePoint begin, const WindowActivity& activity) {
     if (begin <= gather_until_) {
-      for (const ProcessUse& use : activity.uses) owners_.push_back(use.process);
+      for (const ProcessUse& use : activity.uses) {
+        if (!use.only_memory) owners_.push_back(use.process);
+      }
       return;
     }
     std::erase_if(owners_, [&](ProcessKey owner) {
-      return std::ranges::find(activity.uses, owner, &ProcessUse::process) == activity.uses.end();
+      const auto use = std::ranges::find(activity.uses, owner, &ProcessUse::process);
+      return use == activity.uses.end() || use->only_memory;
     });
   }
 

@@ -19,6 +19,7 @@ namespace wavemeter::counters {
 
 struct EventTotals {
   pm4::Event event;
+  // These two are filled in from accounting.
   EventCounts counts;      // in the dimensions of counters.dimensions; no layout until it has been counted
   Duration counted{};      // how long
   uint64_t dropped = 0;    // windows in which a cell reached its ceiling

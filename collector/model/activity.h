@@ -9,14 +9,14 @@
 
 namespace wavemeter {
 
-// One process that had a queue or a DRM job on a device during some part of a window.
+// One process that had a queue, a DRM job or memory on a device during some part of a window.
 struct ProcessUse {
   ProcessKey process;
-  WorkloadId workload = kUnattributed;
-  bool doubtful = false;  // it may have been active outside its spans: unknown addresses, or a failed or late read
-  Duration fringe{};      // the time between two reads, in or just after the window, in which its work began or ended
-  uint64_t packets = 0;   // AQL packets submitted in this window
-  uint64_t jobs = 0;      // DRM jobs submitted in this window
+  bool only_memory = false;  // it holds VRAM, but has neither a queue nor a job
+  bool doubtful = false;     // it may have been active outside its spans: unknown addresses, or a failed or late read
+  Duration fringe{};     // the time between two reads, in or just after the window, in which its work began or ended
+  uint64_t packets = 0;  // AQL packets submitted in this window
+  uint64_t jobs = 0;     // DRM jobs submitted in this window
   bool packets_known = false;
   bool jobs_known = false;
   std::optional<TimePoint> last_submit;  // may lie before the window

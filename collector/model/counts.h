@@ -46,6 +46,7 @@ struct CounterWindow {
   TimePoint end;
   std::span<const EventCounts* const> events;  // differences per hardware cell; no dropped, stuck or rotated-out event
   std::optional<bool> loaded;                  // whether waves or SQ cycles moved; empty where neither was counted
+  Duration counted{};                          // less than the window after a rotation
 };
 
 }  // namespace wavemeter

@@ -12,12 +12,12 @@ struct WorkloadShare {
   WorkloadId workload = kUnattributed;
   Duration active{};       // split where workloads overlap, so that a window's shares add up to its busy time
   bool present = false;    // it had a queue or a job on the device
-  bool allocated = false;  // the kubelet reserved the device for it
+  bool allocated = false;  // the device was reserved for it
   TimePoint first_seen = TimePoint::max(), last_seen = TimePoint::min();  // the ends of its spans, if it had any
 };
 
-// How the ledger divided one window, for the energy ledger. Reused from window to window.
-// Each workload appears once, kUnattributed always and first. Merges and caps are already applied.
+// How one window was divided, for the split of its energy. Reused from window to window.
+// Each workload appears once, kUnattributed always and first.
 struct WindowShares {
   std::vector<WorkloadShare> workloads;
   // Summed over cells: counts[w * window.events.size() + e] is the share of workloads[w] in window.events[e].

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <chrono>
 #include <compare>
 #include <cstdint>
 #include <string>
+
+#include "base/time.h"
 
 namespace wavemeter {
 
@@ -26,12 +27,22 @@ struct WorkloadLabels {
   auto operator<=>(const WorkloadLabels&) const = default;
 };
 
-// A name came late and turned out to be that of a known workload, as when a container restarts. From then on the
-// totals of `from`, and whatever else arrives under that id, belong to `into`.
-struct WorkloadMerge {
-  WorkloadId from = kUnattributed;
-  WorkloadId into = kUnattributed;
-  bool operator==(const WorkloadMerge&) const = default;
+// Who answers for a Slurm job, as Slurm itself told it.
+struct JobOwner {
+  std::string user;
+  std::string account;
+  std::string partition;
+  bool operator==(const JobOwner&) const = default;
+};
+
+// A workload's names as far as they are known.
+struct Identity {
+  WorkloadLabels labels;
+  std::string container_id;  // of its latest container; empty outside containers
+  std::string runtime;       // containerd, crio, docker or podman; empty where the cgroup does not say
+  JobOwner owner;
+  bool complete = true;  // if not, the container logs may yet give better labels
+  Duration patience{};   // how long its series wait for those
 };
 
 // A pid alone is reused; with its start time it is not.
@@ -41,11 +52,6 @@ struct ProcessKey {
   auto operator<=>(const ProcessKey&) const = default;
 };
 
-// Finished processes are remembered for workloads.retain, but at least this long: `stat` reads a command's account
-// after the command has ended. They leave early to keep their number within the limit.
-inline constexpr std::chrono::nanoseconds kLeastProcessRetention = std::chrono::minutes(1);
-inline constexpr size_t kMaxProcessAccounts = 2048;
-
 // What is known of a process when it first uses a GPU. It may be gone by the time anyone asks.
 struct ProcessFacts {
   ProcessKey key;
@@ -54,13 +60,14 @@ struct ProcessFacts {
   std::string cgroup_path;  // taken in the kernel at that moment, perhaps only its last components; empty without eBPF
 };
 
-// Says which workload a process belongs to. Safe to call from any thread.
+// Hears of the processes that come and go. Safe to call from any thread.
 class ProcessResolver {
  public:
   virtual ~ProcessResolver() = default;
 
   // Called once, when a process first has a queue or a job on any GPU. May read procfs.
-  virtual WorkloadId identify(const ProcessFacts& process) = 0;
+  // Returns a number that the processes of one workload have in common.
+  virtual uint64_t identify(const ProcessFacts& process) = 0;
   // Called once, when it has left every GPU.
   virtual void release(ProcessKey process) = 0;
 };

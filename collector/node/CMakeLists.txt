@@ -1,3 +1,4 @@
 wavemeter_library(node
-  PUBLIC wavemeter::counters wavemeter::activity wavemeter::workloads wavemeter::ledger wavemeter::sensors wavemeter::energy
+  PUBLIC wavemeter::counters wavemeter::activity wavemeter::workloads wavemeter::sensors wavemeter::accounting
+         wavemeter::store
   PRIVATE wavemeter::devices)

@@ -1,5 +1,6 @@
 #include "collector/node/collector.h"
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -13,10 +14,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kSnapshotLife = 100ms;  // scrapes that arrive together share one
+constexpr Duration kShortestSnapshotLife = 90ms;
 constexpr Duration kFlushPatience = 5s;
 constexpr Duration kReleasePatience = 10s;
 constexpr Duration kExitPatience = 2s;
+constexpr Duration kLastWindowPatience = 600ms;
+constexpr Duration kSavePatience = 2s;
 
 }  // namespace
 
@@ -33,11 +36,17 @@ class Collector::Loop {
       const uint64_t steps = loop_.steps_;
       loop_.alarm_.ring();
       const bool in_time = loop_.stepped_.wait_for(lock_, patience, [&] { return loop_.steps_ > steps && done(); });
-      loop_.latest.reset();
+      loop_.publish();
       return in_time;
     }
     void step() {
       step_until(kFlushPatience, [] { return true; });
+    }
+    // Ends the visit, so that the thread goes on while the disk is waited for.
+    void save_and_leave() {
+      const auto ticket = loop_.sources.books().save(Clock::now());
+      lock_.unlock();
+      loop_.sources.books().await(ticket, kSavePatience);
     }
 
    private:
@@ -45,39 +54,53 @@ class Collector::Loop {
     std::unique_lock<std::mutex> lock_;
   };
 
-  Loop(const config::Settings& settings, std::string only_gpu, int32_t lenders_sampler)
-      : sources(settings, std::move(only_gpu), lenders_sampler) {}
+  Loop(const config::Settings& settings, Role role) : sources(settings, std::move(role)) {
+    publish();
+    thread_ = std::thread(&Loop::run, this);
+  }
   Loop(const Loop&) = delete;
   Loop& operator=(const Loop&) = delete;
+  ~Loop() { stop(); }
 
-  ~Loop() {
+  void stop() {
+    if (!thread_.joinable()) return;
     {
       Visit visit(*this);
       sources.counters().shut_down();
       visit.step_until(kExitPatience, [&] { return sources.counters().has_released(""); });
+      flush(visit, kLastWindowPatience);
       stopping_ = true;
       alarm_.ring();
     }
     thread_.join();
+    sources.take_readings();
+    sources.books().stop();
   }
 
-  std::shared_ptr<const Snapshot> snapshot() {
-    if (latest && latest->ready == sources.is_ready() && Clock::now() - latest->taken < kSnapshotLife) return latest;
-    latest.reset();
+  void publish() {
     auto fresh = std::make_shared<Snapshot>(sources.snapshot());
     fresh->reload = reload;
     fresh->statuses.insert(fresh->statuses.end(), reported.begin(), reported.end());
-    return latest = std::move(fresh);
+    asked_ = false;
+    std::shared_ptr<const Snapshot> old;  // freed once the lock is
+    const std::scoped_lock lock(published_mutex_);
+    old = std::exchange(published_, std::move(fresh));
+  }
+
+  std::shared_ptr<const Snapshot> published() {
+    asked_ = true;
+    const std::scoped_lock lock(published_mutex_);
+    return published_;
   }
 
   Result<std::string> address_of(std::string_view gpu) const {
     return gpu.empty() ? std::string() : find_gpu(sources.devices(), gpu);
   }
 
-  void flush(Visit& visit) {
+  void flush(Visit& visit, Duration patience = kFlushPatience) {
     const TimePoint now = Clock::now();
     sources.end_windows(now);
-    visit.step_until(kFlushPatience, [&] { return sources.has_settled(now); });
+    visit.step_until(patience, [&] { return sources.has_settled(now); });
   }
 
   // After it, the totals hold the last window that was counted.
@@ -90,7 +113,6 @@ class Collector::Loop {
   }
 
   Sources sources;
-  std::shared_ptr<const Snapshot> latest;
   ReloadState reload;
   std::vector<SourceStatus> reported;
 
@@ -99,6 +121,8 @@ class Collector::Loop {
     ::pthread_setname_np(::pthread_self(), "collector");
     for (std::unique_lock lock(mutex_); !stopping_; lock.lock()) {
       const TimePoint due = sources.step(Clock::now());
+      const bool wanted = asked_ && Clock::now() - published_->taken >= kShortestSnapshotLife;
+      if (wanted || sources.has_news() || published_->ready != sources.is_ready()) publish();
       const int sampler = sources.counters().descriptor();
       ++steps_;
       lock.unlock();
@@ -112,23 +136,32 @@ class Collector::Loop {
   uint64_t steps_ = 0;
   bool stopping_ = false;
   Alarm alarm_;
-  std::thread thread_{&Loop::run, this};
+  std::mutex published_mutex_;  // held only to copy the pointer. Whoever replaces it also holds `mutex_`
+  std::shared_ptr<const Snapshot> published_;
+  std::atomic<bool> asked_ = false;
+  std::thread thread_;
 };
 
-Collector::Collector(const config::Settings& settings, std::string only_gpu, int32_t lenders_sampler)
-    : loop_(std::make_unique<Loop>(settings, std::move(only_gpu), lenders_sampler)) {}
+Collector::Collector(const config::Settings& settings, Role role)
+    : loop_(std::make_unique<Loop>(settings, std::move(role))) {}
 
 Collector::~Collector() = default;
 
-std::shared_ptr<const Snapshot> Collector::snapshot() {
-  const Loop::Visit visit(*loop_);
-  return loop_->snapshot();
-}
+void Collector::stop() { loop_->stop(); }
+
+std::shared_ptr<const Snapshot> Collector::snapshot() { return loop_->published(); }
 
 std::shared_ptr<const Snapshot> Collector::flush() {
   Loop::Visit visit(*loop_);
   loop_->flush(visit);
-  return loop_->snapshot();
+  return loop_->published();
+}
+
+void Collector::save() {
+  Loop::Visit visit(*loop_);
+  loop_->flush(visit);
+  loop_->sources.books().accounting().split_energy_now();
+  visit.save_and_leave();
 }
 
 void Collector::reconfigure(const config::Settings& settings) {
@@ -143,21 +176,25 @@ void Collector::record_reload(bool succeeded) {
   reload.last_succeeded = succeeded;
   ++(succeeded ? reload.successes : reload.failures);
   if (succeeded) reload.last_success = std::chrono::system_clock::now();
-  loop_->latest.reset();
+  loop_->publish();
 }
 
 void Collector::report(const SourceStatus& status) {
   const Loop::Visit visit(*loop_);
   std::erase_if(loop_->reported, [&](const SourceStatus& each) { return each.collector == status.collector; });
   loop_->reported.push_back(status);
-  loop_->latest.reset();
+  loop_->publish();
 }
 
 Result<> Collector::pause(std::string_view gpu, std::optional<Duration> length) {
   Loop::Visit visit(*loop_);
   return loop_->address_of(gpu).and_then([&](const std::string& address) {
-    loop_->sources.counters().holds().pause(address, length ? Clock::now() + *length : TimePoint::max());
-    return loop_->await_release(visit, address);
+    const TimePoint until = length ? Clock::now() + *length : TimePoint::max();
+    loop_->sources.counters().holds().pause(address, until);
+    loop_->sources.books().note_pause(address, until);
+    Result<> released = loop_->await_release(visit, address);
+    visit.save_and_leave();
+    return released;
   });
 }
 
@@ -180,9 +217,11 @@ Result<> Collector::resume(std::string_view gpu) {
       return fail("the whole node is paused; resume it without --gpu");
     }
     counters.holds().resume(address);
+    loop_->sources.books().note_resume(address);
     counters.forgive(address);
     loop_->sources.look_for_devices();  // a pause is the time for repartitioning
     visit.step();
+    visit.save_and_leave();
     return {};
   });
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/result.h"
+#include "collector/node/role.h"
 #include "collector/node/snapshot.h"
 #include "config/settings.h"
 
@@ -17,18 +18,23 @@ using LoanId = uint64_t;
 // A `gpu` argument is anything that find_gpu() accepts, or empty for the whole node.
 class Collector {
  public:
-  // With `only_gpu`, a PCI address, the other GPUs' counters are left alone.
-  // `lenders_sampler` is the pid of a daemon's sampler: while it counts other GPUs, ROCr keeps a queue on a lent one.
-  explicit Collector(const config::Settings& settings, std::string only_gpu = {}, int32_t lenders_sampler = 0);
+  Collector(const config::Settings& settings, Role role);
   Collector(const Collector&) = delete;
   Collector& operator=(const Collector&) = delete;
-  ~Collector();  // stops the counters and ends the sampler
+  ~Collector();
 
-  // At most 100 ms old.
+  // Stops the counters, ends the sampler and saves the totals. Only snapshot() may follow.
+  void stop();
+
+  // The latest that was published; it never waits. That happens once a second, after each call below, and within
+  // 100 ms of this one, for those who ask often.
   std::shared_ptr<const Snapshot> snapshot();
 
   // Ends every device's window now, and waits for a snapshot that holds it, for at most 5 s.
   std::shared_ptr<const Snapshot> flush();
+
+  // The same, and returns once all that has been used so far is in the store, or that has taken too long.
+  void save();
 
   void reconfigure(const config::Settings& settings);
   void record_reload(bool succeeded);

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <system_error>
 #include <utility>
 
 #include "base/files.h"
@@ -24,11 +25,22 @@ std::vector<std::string> outline_of(const std::string& sysfs) {
   return outline;
 }
 
+// What could not be read has not gone.
+SourceStatus out_of_descriptors(const Error& error) {
+  return {.collector = "devices",
+          .reason = "out_of_descriptors",
+          .detail = "The exporter is out of file descriptors, so it can read nothing new: " +
+                    std::generic_category().message(error.code),
+          .remedy = "Raise its limit on open files (LimitNOFILE, ulimit -n), or find who holds connections to it."};
+}
+
 }  // namespace
 
 class Discoverer::Search {
  public:
-  explicit Search(std::string sysfs) : sysfs_(std::move(sysfs)) {}
+  Search(std::string sysfs, const std::vector<Place>& known) : sysfs_(std::move(sysfs)) {
+    for (const Place& place : known) id_of(place);
+  }
 
   void look() {
     std::vector<std::string> outline = outline_of(sysfs_);
@@ -38,9 +50,12 @@ class Discoverer::Search {
     devices::Discovery found = devices::discover(sysfs_);
     Inventory inventory{.status = std::move(found.status)};
     for (Device& device : found.devices) {
-      device.id = ids_.try_emplace({device.gpu, device.partition}, static_cast<DeviceId>(ids_.size())).first->second;
+      device.id = id_of({device.gpu, device.partition});
       inventory.candidates.push_back(
           {device, counters::read_slot_limits(sysfs_, device), devices::is_virtual_function(device)});
+    }
+    if (const auto shortage = take_descriptor_shortage()) {
+      inventory = {last_ ? last_->candidates : std::vector<counters::Candidate>(), out_of_descriptors(*shortage)};
     }
     // A driver that is still loading fills in its files bit by bit, so only a repeated finding is trusted.
     const bool unchanged = last_ == inventory;
@@ -57,8 +72,12 @@ class Discoverer::Search {
   }
 
  private:
+  DeviceId id_of(const Place& place) {
+    return ids_.try_emplace(place, static_cast<DeviceId>(ids_.size())).first->second;
+  }
+
   std::string sysfs_;
-  std::map<std::pair<std::string, std::optional<uint32_t>>, DeviceId> ids_;
+  std::map<Place, DeviceId> ids_;
   std::optional<Inventory> last_;
   std::vector<std::string> outline_;
   TimePoint trusted_until_;
@@ -66,8 +85,8 @@ class Discoverer::Search {
   std::optional<Inventory> news_;
 };
 
-Discoverer::Discoverer(const std::string& sysfs)
-    : search_(std::make_shared<Search>(sysfs)), worker_("discovery", [search = search_] {
+Discoverer::Discoverer(const std::string& sysfs, const std::vector<Place>& known)
+    : search_(std::make_shared<Search>(sysfs, known)), worker_("discovery", [search = search_] {
         search->look();
         return kPeriod;
       }) {}

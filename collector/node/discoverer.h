@@ -21,7 +21,9 @@ struct Inventory {
 // Looks for GPUs on a thread of its own, since a driver can load, unload or repartition at any time.
 class Discoverer {
  public:
-  explicit Discoverer(const std::string& sysfs);
+  // A device that is among `known` gets its place there for an id.
+  using Place = std::pair<std::string, std::optional<uint32_t>>;
+  Discoverer(const std::string& sysfs, const std::vector<Place>& known);
   Discoverer(const Discoverer&) = delete;
   Discoverer& operator=(const Discoverer&) = delete;
   ~Discoverer();

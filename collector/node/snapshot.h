@@ -6,14 +6,13 @@
 #include <vector>
 
 #include "base/time.h"
+#include "collector/accounting/snapshot.h"
 #include "collector/activity/snapshot.h"
 #include "collector/counters/snapshot.h"
-#include "collector/energy/snapshot.h"
-#include "collector/ledger/snapshot.h"
 #include "collector/model/device.h"
 #include "collector/model/status.h"
-#include "collector/sensors/snapshot.h"
-#include "collector/workloads/snapshot.h"
+#include "collector/sources/sensors/snapshot.h"
+#include "collector/store/snapshot.h"
 
 namespace wavemeter {
 
@@ -31,12 +30,11 @@ struct Snapshot {
   std::string node_name;
   std::vector<Device> devices;  // those that are there now, sorted by address and partition
   counters::CounterSnapshot counters;
-  workloads::RegistrySnapshot registry;
-  ledger::LedgerSnapshot ledger;
+  accounting::AccountingSnapshot accounting;
   activity::ActivitySnapshot activity;
   sensors::SensorSnapshot sensors;
-  energy::EnergySnapshot energy;
-  std::vector<SourceStatus> statuses;  // of every source
+  std::optional<store::StoreSnapshot> store;  // only the daemon has one
+  std::vector<SourceStatus> statuses;         // of every source
   ReloadState reload;
   bool ready = false;   // every source has had its first try
   bool kepler = false;  // --collector.kepler

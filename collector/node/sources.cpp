@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/clocks.h"
+#include "base/heap.h"
 
 namespace wavemeter::node {
 namespace {
@@ -12,6 +13,7 @@ using counters::DeviceCounter;
 
 constexpr Duration kPollPeriod = 100ms;
 constexpr Duration kHousekeepingPeriod = 1s;
+constexpr size_t kCrowd = 32;  // processes
 constexpr Duration kHurriedPoll = 5ms;
 // A window waits this long to learn who was active in it. After that, everyone on the device may have been.
 constexpr Duration kSettlePatience = 500ms;
@@ -20,26 +22,45 @@ void append(std::vector<SourceStatus>& all, const std::vector<SourceStatus>& mor
   all.insert(all.end(), more.begin(), more.end());
 }
 
+// The counter source knows which events are to be believed, and accounting knows their totals.
+void add_totals(counters::CounterSnapshot& counters, const std::vector<accounting::DeviceTotals>& totals) {
+  for (counters::DeviceCounters& device : counters.devices) {
+    const auto own = std::ranges::find(totals, device.device, &accounting::DeviceTotals::id);
+    if (own == totals.end()) continue;
+    for (counters::EventTotals& event : device.events) {
+      const auto total = std::ranges::find_if(own->events, [&](const accounting::EventTotal& each) {
+        return each.counts.layout->event == event.event.name;
+      });
+      if (total == own->events.end()) continue;
+      event.counts = total->counts;
+      event.counted = total->counted;
+      // What the last daemon counted stands until this one has counted.
+      event.published = event.published || (!device.last_read && !event.stuck);
+    }
+  }
+}
+
 }  // namespace
 
-Sources::Sources(const config::Settings& settings, std::string only_gpu, int32_t lenders_sampler)
+Sources::Sources(const config::Settings& settings, Role role)
     : settings_(settings),
-      discoverer_(settings.path.sysfs),
-      registry_(settings),
-      activity_(settings, registry_, lenders_sampler),
+      books_(settings, role.keeps_store),
+      discoverer_(settings.path.sysfs, books_.known_devices()),
+      workloads_(settings),
+      activity_(settings, workloads_, role.lenders_sampler),
       sensors_(settings),
-      counters_(settings, std::move(only_gpu), Clock::now()),
-      ledger_(settings),
-      energy_(settings) {}
+      counters_(settings, std::move(role.only_gpu), Clock::now()) {
+  for (const auto& [gpu, until] : books_.pauses()) counters_.holds().pause(gpu, until);
+  follow_counters();
+}
 
 void Sources::reconfigure(const config::Settings& settings) {
   settings_ = settings;
-  registry_.reconfigure(settings);
+  workloads_.reconfigure(settings);
   activity_.reconfigure(settings);
   sensors_.reconfigure(settings);
   counters_.reconfigure(settings);
-  ledger_.reconfigure(settings);
-  energy_.reconfigure(settings);
+  books_.reconfigure(settings);
 }
 
 TimePoint Sources::step(TimePoint now) {
@@ -48,6 +69,9 @@ TimePoint Sources::step(TimePoint now) {
   if (polling) {
     take_inventory(now);
     watch_tenants(now);
+    workloads_.poll_slurm();
+    take_names(now);
+    take_readings();
     next_poll_ = next_tick(now, kPollPeriod);
   }
   const TimePoint counters_due = counters_.step(now);
@@ -66,12 +90,11 @@ void Sources::take_inventory(TimePoint now) {
   discovery_status_ = std::move(news->status);
   devices_.clear();
   for (const counters::Candidate& candidate : news->candidates) devices_.push_back(candidate.device);
-  registry_.set_devices(devices_);
+  workloads_.set_devices(devices_);
   activity_.set_devices(devices_);
   sensors_.set_devices(devices_);
   counters_.set_devices(news->candidates, now);
-  ledger_.set_devices(devices_);
-  energy_.set_devices(devices_);
+  books_.accounting().set_devices(devices_, now);
 }
 
 void Sources::watch_tenants(TimePoint now) {
@@ -114,46 +137,33 @@ void Sources::settle(DeviceCounter& counter, TimePoint now) {
   while (const counters::PendingWindow* pending = windows.front()) {
     if (activity_.observed_until(device) < pending->sampled_by() && now - pending->end < kSettlePatience) return;
     activity_.take(device, pending->begin, pending->end, window_activity_);
-    const CounterWindow window = counter.settle(window_activity_, tenants_visible_);
-    registry_.allocations(device, workloads_);
-    ledger_.account(window, window_activity_, workloads_, shares_);
-    energy_.add_window(window, shares_);
+    take_names(now);  // of the processes that have only just come
+    books_.accounting().add_window(counter.settle(window_activity_, tenants_visible_), window_activity_);
     windows.pop();
   }
 }
 
-void Sources::feed_ledgers() {
+void Sources::take_names(TimePoint now) {
+  WorkloadNews news = workloads_.take_news();
+  const bool may_lack_names =
+      !news.allocations.empty() || std::ranges::any_of(news.processes, [](const ProcessChange& change) {
+        return change.identity && !change.identity->complete;
+      });
+  books_.accounting().learn(std::move(news), now);
+  if (may_lack_names) workloads_.seek_names(books_.accounting().unnamed());
+}
+
+void Sources::take_readings() {
   sensors_.drain(readings_);
-  for (const sensors::PowerReading& reading : readings_) energy_.add_reading(reading);
-  registry_.take_merges(merges_);
-  for (const WorkloadMerge& merge : merges_) {
-    ledger_.merge(merge);
-    energy_.merge(merge);
-  }
+  for (const PowerReading& reading : readings_) books_.accounting().add_reading(reading);
 }
 
 void Sources::keep_house(TimePoint now) {
-  next_housekeeping_ = next_tick(now, kHousekeepingPeriod);
-  feed_ledgers();
-  registry_.expire(now, workloads_);
-  for (const WorkloadId expired : workloads_) {
-    ledger_.forget(expired);
-    energy_.forget(expired);
-  }
-  if (!discovery_status_ || counters_.is_shutting_down()) return;
-
-  std::vector<SourceStatus> statuses = activity_.snapshot().statuses;
-  tenants_visible_ =
-      std::ranges::any_of(statuses, [](const SourceStatus& each) { return each.collector == "activity" && each.up; });
-  statuses.push_back(*discovery_status_);
-  append(statuses, counters_.statuses());
-  append(statuses, registry_.statuses());
-  const sensors::SensorSnapshot sensors = sensors_.snapshot();
-  append(statuses, sensors.statuses);
-  status_log_.update(std::move(statuses));
-  for (DeviceCounter* counter : counters_.devices()) {
-    counter->note_firmware_busy(sensors.busy_ratio(counter->device().gpu, counter->device().partition));
-  }
+  // One poll late, so that the windows which end on the second are in.
+  next_housekeeping_ = next_tick(now - kPollPeriod, kHousekeepingPeriod) + kPollPeriod;
+  books_.keep_house(now);
+  workloads_.seek_names(books_.accounting().unnamed());
+  has_news_ = true;
 }
 
 void Sources::end_windows(TimePoint now) {
@@ -175,23 +185,42 @@ bool Sources::has_released(std::string_view gpu) const {
 }
 
 Snapshot Sources::snapshot() {
-  Snapshot snapshot{.taken = Clock::now(), .node_name = settings_.node_name, .devices = devices_};
-  feed_ledgers();
-  snapshot.counters = counters_.snapshot();
-  snapshot.registry = registry_.snapshot();
-  snapshot.ledger = ledger_.snapshot();
-  snapshot.activity = activity_.snapshot();
-  snapshot.sensors = sensors_.snapshot();
-  energy_.learn_pods(snapshot.registry);
-  snapshot.energy = energy_.snapshot();
+  Snapshot snapshot{.taken = Clock::now(),
+                    .node_name = settings_.node_name,
+                    .devices = devices_,
+                    .counters = counters_.snapshot(),
+                    .accounting = books_.accounting().snapshot(),
+                    .activity = activity_.snapshot(),
+                    .sensors = sensors_.snapshot(),
+                    .store = books_.store(),
+                    .ready = ready_,
+                    .kepler = settings_.collector.kepler};
+  add_totals(snapshot.counters, snapshot.accounting.devices);
   if (discovery_status_) snapshot.statuses.push_back(*discovery_status_);
   append(snapshot.statuses, snapshot.counters.statuses);
   append(snapshot.statuses, snapshot.activity.statuses);
-  append(snapshot.statuses, snapshot.registry.statuses);
+  append(snapshot.statuses, workloads_.statuses());
   append(snapshot.statuses, snapshot.sensors.statuses);
-  snapshot.ready = ready_;
-  snapshot.kepler = settings_.collector.kepler;
+  if (snapshot.store) snapshot.statuses.push_back(snapshot.store->status);
+  if (std::exchange(has_news_, false)) note(snapshot);
   return snapshot;
+}
+
+void Sources::note(const Snapshot& snapshot) {
+  // The heap would otherwise stay as large as a crowd of short jobs once made it.
+  const size_t processes = snapshot.accounting.processes.size();
+  most_processes_ = std::max(most_processes_, processes);
+  if (most_processes_ >= kCrowd + (2 * processes)) {
+    most_processes_ = 0;
+    return_free_heap();
+  }
+  if (!discovery_status_ || counters_.is_shutting_down()) return;
+  tenants_visible_ = std::ranges::any_of(
+      snapshot.activity.statuses, [](const SourceStatus& each) { return each.collector == "activity" && each.up; });
+  status_log_.update(snapshot.statuses);
+  for (DeviceCounter* counter : counters_.devices()) {
+    counter->note_firmware_busy(snapshot.sensors.busy_ratio(counter->device().gpu, counter->device().partition));
+  }
 }
 
 }  // namespace wavemeter::node

@@ -77,12 +77,14 @@ TEST(Catalogue, ANodeWithoutGpusHasNoGpuSeries) {
 }
 
 TEST(Scrape, HasLabelsOnlyForWhatIsThereAndNamed) {
-  const Snapshot snapshot{
-      .devices = {{.id = 4, .gpu = "0000:03:00.0", .partition = 0}},
-      .registry = {.workloads = {{.id = 7, .labels = {.kind = WorkloadKind::kProcess, .name = "a\"b"}}}}};
+  const accounting::WorkloadTotals workload{7, {{.kind = WorkloadKind::kProcess, .name = "a\"b"}}};
+  const Snapshot snapshot{.devices = {{.id = 4, .gpu = "0000:03:00.0", .partition = 0}},
+                          .accounting = {.devices = {{0, "0000:07:00.0"}, {1, "0000:03:00.0"}},
+                                         .workloads = {std::make_shared<accounting::WorkloadTotals>(workload)}}};
   const Scrape scrape(snapshot);
   EXPECT_EQ(scrape.device(4)->text(), R"(gpu="0000:03:00.0",partition="0",)");
   EXPECT_EQ(scrape.workload(7)->text(), R"(kind="process",name="a\"b",)");
+  EXPECT_EQ(scrape.device(1)->text(), R"(gpu="0000:03:00.0",)");
   EXPECT_EQ(scrape.device(0), nullptr);
   EXPECT_EQ(scrape.workload(8), nullptr);
 }

@@ -5,11 +5,10 @@ namespace wavemeter::catalogue {
 namespace {
 
 using energy::SocketEnergy;
-using energy::to_joules;
 
 template <void (*Write)(const SocketEnergy&, const Labels&, Writer&)>
 void each_socket(const Scrape& scrape, Writer& out) {
-  for (const SocketEnergy& socket : scrape.snapshot().energy.sockets) Write(socket, device_labels(socket.gpu), out);
+  for (const SocketEnergy& socket : scrape.snapshot().accounting.sockets) Write(socket, device_labels(socket.gpu), out);
 }
 
 void write_energy(const SocketEnergy& socket, const Labels& gpu, Writer& out) {
@@ -45,24 +44,25 @@ void write_error(const SocketEnergy& socket, const Labels& gpu, Writer& out) {
 void write_shares(const Scrape& scrape, Writer& out) {
   const Labels active("share", "active");
   const Labels idle("share", "idle");
-  for (const energy::WorkloadEnergy& account : scrape.snapshot().energy.workloads) {
-    const Labels* device = scrape.device(account.device);
-    const Labels* owner = scrape.workload(account.workload);
-    if (device == nullptr || owner == nullptr) continue;
-    out.sample(to_joules(account.energy.active), *device, *owner, active);
-    out.sample(to_joules(account.energy.idle), *device, *owner, idle);
+  for (const auto& workload : scrape.snapshot().accounting.workloads) {
+    for (const Usage& usage : workload->devices) {
+      const Labels* device = scrape.device(usage.device);
+      if (device == nullptr || !usage.energy) continue;
+      out.sample(to_joules(usage.energy->active), *device, *scrape.workload(workload->id), active);
+      out.sample(to_joules(usage.energy->idle), *device, *scrape.workload(workload->id), idle);
+    }
   }
 }
 
 constexpr Metric kMetrics[] = {
-    {{"amdgpu_energy_joules_total", Type::kCounter, "joules", "gpu",
-      "Energy of the socket since the exporter started."},
+    {{"amdgpu_energy_joules_total", Type::kCounter, "joules", "gpu", "Energy of the socket."},
      each_socket<write_energy>},
     {{"amdgpu_energy_source_info", Type::kInfo, "", "gpu source",
       "Where the latest energy came from: the hardware's accumulator, or integrated power."},
      each_socket<write_source>},
     {{"amdgpu_energy_unmeasured_seconds_total", Type::kCounter, "seconds", "gpu",
-      "Time whose energy is not counted, because the GPU was asleep or its sensors did not answer."},
+      "Time whose energy is not counted, because the GPU was asleep, its sensors did not answer or the exporter was "
+      "stopped."},
      each_socket<write_unmeasured>},
     {{"amdgpu_workload_energy_joules_total", Type::kCounter, "joules", "device workload share",
       "The workload's part of the socket's energy: active for what its work added, idle for holding the GPU."},
@@ -86,7 +86,7 @@ constexpr Metric kMetrics[] = {
 Section energy_families() {
   return {.title = "Energy",
           .introduction =
-              "Sockets and workloads advance together, in steps of five seconds or more. "
+              "Sockets and workloads advance together, in steps of about four seconds. "
               "[energy.md](energy.md) explains the split.",
           .metrics = kMetrics};
 }

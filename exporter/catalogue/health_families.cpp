@@ -10,6 +10,11 @@ constexpr std::string_view kCompiler = "clang " __clang_version__;
 constexpr std::string_view kCompiler = "gcc " __VERSION__;
 #endif
 
+template <uint64_t store::StoreSnapshot::* Figure>
+void write_store(const Scrape& scrape, Writer& out) {
+  if (const auto& store = scrape.snapshot().store) out.sample((*store).*Figure);
+}
+
 constexpr Metric kMetrics[] = {
     {{"wavemeter_collector_up", Type::kGauge, "", "collector device",
       "1 while a source of data works, else 0. A source that serves the whole node has no device labels."},
@@ -26,6 +31,13 @@ constexpr Metric kMetrics[] = {
                     Labels("reason", status.reason));
        }
      }},
+    {{"wavemeter_store_records_total", Type::kCounter, "", "", "Job records written to the store."},
+     write_store<&store::StoreSnapshot::written>},
+    {{"wavemeter_store_waiting_records", Type::kGauge, "", "", "Job records that wait in memory for the store."},
+     write_store<&store::StoreSnapshot::waiting>},
+    {{"wavemeter_store_dropped_records_total", Type::kCounter, "", "",
+      "Job records that were lost, because 20,000 were already waiting."},
+     write_store<&store::StoreSnapshot::dropped>},
     {{"wavemeter_build_info", Type::kInfo, "", "version compiler", "The exporter's version."},
      [](const Scrape&, Writer& out) {
        out.sample(1, Labels("version", WAVEMETER_VERSION).add("compiler", kCompiler));

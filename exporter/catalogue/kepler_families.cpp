@@ -1,5 +1,6 @@
 // Names and labels follow docs/user/metrics.md of sustainable-computing-io/kepler, as of 13944a69.
 #include <map>
+#include <tuple>
 
 #include "collector/node/snapshot.h"
 #include "exporter/catalogue/metric.h"
@@ -8,7 +9,6 @@ namespace wavemeter::catalogue {
 namespace {
 
 using energy::SocketEnergy;
-using energy::to_joules;
 
 // A finished pod keeps its labels. A new series with state="terminated" would hide its last joules from rate().
 constexpr std::string_view kState = "running";
@@ -23,8 +23,8 @@ void write_gpus(const Scrape& scrape, Writer& out) {
     if (device.gpu == previous) continue;
     previous = device.gpu;
     ++index;
-    const auto socket = std::ranges::find(snapshot.energy.sockets, device.gpu, &SocketEnergy::gpu);
-    if (socket == snapshot.energy.sockets.end()) continue;
+    const auto socket = std::ranges::find(snapshot.accounting.sockets, device.gpu, &SocketEnergy::gpu);
+    if (socket == snapshot.accounting.sockets.end()) continue;
     out.sample(ValueOf(*socket), Labels()
                                      .add("gpu", index)
                                      .add("gpu_uuid", device.unique_id.empty() ? device.gpu : "GPU-" + device.unique_id)
@@ -47,47 +47,53 @@ std::optional<double> all_watts(const SocketEnergy& socket) {
 
 enum class Unit { kWatts, kJoules };
 
+// Over all GPUs. Empty until a step has been split.
+template <Unit In>
+std::optional<double> active_part(const accounting::WorkloadTotals& workload, Microjoules more, Microjoules less) {
+  std::optional<Microjoules> energy;
+  double watts = 0;
+  for (const Usage& usage : workload.devices) {
+    if (usage.energy) add_to(energy, usage.energy->active);
+    watts += usage.active_watts;
+  }
+  if (!energy && more == 0) return std::nullopt;
+  return In == Unit::kWatts ? watts : to_joules(energy.value_or(0) + more - less);
+}
+
 template <Unit In>
 void write_pods(const Scrape& scrape, Writer& out) {
-  for (const energy::PodEnergy& pod : scrape.snapshot().energy.pods) {
-    out.sample(In == Unit::kWatts ? pod.active_watts : to_joules(pod.active),
-               Labels("pod_id", pod.uid)
-                   .add("pod_name", pod.name)
-                   .add("pod_namespace", pod.pod_namespace)
-                   .add("state", kState)
-                   .add("node_name", scrape.snapshot().node_name));
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, std::optional<double>> pods;
+  for (const auto& workload : scrape.snapshot().accounting.workloads) {
+    const WorkloadLabels& labels = workload->identity.labels;
+    if (labels.pod_uid.empty()) continue;
+    add_to(pods[{labels.pod_uid, labels.pod, labels.pod_namespace}],
+           active_part<In>(*workload, workload->of_ended_siblings, 0));
+  }
+  for (const auto& [names, value] : pods) {
+    const auto [uid, name, pod_namespace] = names;
+    out.sample(value, Labels("pod_id", uid)
+                          .add("pod_name", name)
+                          .add("pod_namespace", pod_namespace)
+                          .add("state", kState)
+                          .add("node_name", scrape.snapshot().node_name));
   }
 }
 
 template <Unit In>
 void write_containers(const Scrape& scrape, Writer& out) {
-  struct Container {
-    const workloads::WorkloadInfo* workload = nullptr;
-    energy::Microjoules active = 0;
-    double watts = 0;
-  };
-  const Snapshot& snapshot = scrape.snapshot();
-  std::map<std::string_view, Container> containers;
-  for (const energy::WorkloadEnergy& account : snapshot.energy.workloads) {
-    const workloads::WorkloadInfo* workload = snapshot.registry.find(account.workload);
-    if (workload == nullptr || workload->container_id.empty()) continue;
-    Container& container = containers[workload->container_id];
-    container.workload = workload;
-    container.active += account.energy.active;
-    container.watts += account.active_watts;
-  }
-  for (const auto& [id, container] : containers) {
-    const WorkloadLabels& labels = container.workload->labels;
-    const bool in_pod = labels.kind == WorkloadKind::kPod;
-    std::string_view runtime = container.workload->runtime;
+  for (const auto& workload : scrape.snapshot().accounting.workloads) {
+    const Identity& identity = workload->identity;
+    if (identity.container_id.empty()) continue;
+    const bool in_pod = identity.labels.kind == WorkloadKind::kPod;
+    std::string_view runtime = identity.runtime;
     if (runtime.empty()) runtime = in_pod ? "kubernetes" : "unknown";
-    out.sample(In == Unit::kWatts ? container.watts : to_joules(container.active),
-               Labels("container_id", id)
-                   .add("container_name", in_pod ? labels.container : labels.name)
+    out.sample(active_part<In>(*workload, 0, workload->of_earlier_containers),
+               Labels("container_id", identity.container_id)
+                   .add("container_name", in_pod ? identity.labels.container : identity.labels.name)
                    .add("runtime", runtime)
                    .add("state", kState)
-                   .add("pod_id", labels.pod_uid)
-                   .add("node_name", snapshot.node_name));
+                   .add("pod_id", identity.labels.pod_uid)
+                   .add("node_name", scrape.snapshot().node_name));
   }
 }
 

@@ -1,7 +1,7 @@
 #include "exporter/catalogue/scrape.h"
 
+#include "collector/model/labels.h"
 #include "collector/node/snapshot.h"
-#include "collector/workloads/labels.h"
 
 namespace wavemeter::catalogue {
 
@@ -16,7 +16,7 @@ Labels device_labels(std::string_view gpu, std::optional<uint32_t> partition) {
 
 Labels workload_labels(const WorkloadLabels& workload) {
   Labels labels;
-  workloads::for_each_label(workload, [&](std::string_view name, std::string_view value) { labels.add(name, value); });
+  for_each_label(workload, [&](std::string_view name, std::string_view value) { labels.add(name, value); });
   return labels;
 }
 
@@ -24,8 +24,12 @@ Scrape::Scrape(const Snapshot& snapshot) : snapshot_(snapshot) {
   for (const Device& device : snapshot.devices) {
     devices_.emplace(device.id, device_labels(device.gpu, device.partition));
   }
-  for (const workloads::WorkloadInfo& workload : snapshot.registry.workloads) {
-    workloads_.emplace(workload.id, workload_labels(workload.labels));
+  for (const accounting::DeviceTotals& device : snapshot.accounting.devices) {
+    if (std::ranges::count(snapshot.devices, device.gpu, &Device::gpu) == 0) continue;
+    devices_.try_emplace(device.id, device_labels(device.gpu, device.partition));
+  }
+  for (const auto& workload : snapshot.accounting.workloads) {
+    workloads_.emplace(workload->id, workload_labels(workload->identity.labels));
   }
 }
 

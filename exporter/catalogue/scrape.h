@@ -28,9 +28,9 @@ class Scrape {
 
   const Snapshot& snapshot() const { return snapshot_; }
 
-  // Null for a device that is gone: it has no series.
+  // Null where its GPU is gone. A partition that is gone keeps its labels, for the workloads that ran on it.
   const exposition::Labels* device(DeviceId id) const;
-  // Null while the workload waits for its name: it has no series yet.
+  // Null for a workload that has no series.
   const exposition::Labels* workload(WorkloadId id) const;
 
  private:

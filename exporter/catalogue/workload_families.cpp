@@ -7,24 +7,27 @@
 namespace wavemeter::catalogue {
 namespace {
 
-using ledger::Usage;
+using accounting::AccountingSnapshot;
 
-// An account that has series: its device is there, and its workload has a name.
+// One workload's or process's series on one device.
 struct Row {
-  DeviceId id;
   const Labels& device;
   const Labels& owner;
   const Usage& usage;
 };
 
+void add_rows(const Scrape& scrape, const Labels& owner, const std::vector<Usage>& devices, std::vector<Row>& rows) {
+  for (const Usage& usage : devices) {
+    if (const Labels* device = scrape.device(usage.device)) rows.push_back({*device, owner, usage});
+  }
+}
+
 struct Workloads {
   std::vector<Row> rows;
 
   explicit Workloads(const Scrape& scrape) {
-    for (const ledger::WorkloadAccount& account : scrape.snapshot().ledger.workloads) {
-      const Labels* device = scrape.device(account.device);
-      const Labels* owner = scrape.workload(account.workload);
-      if (device != nullptr && owner != nullptr) rows.push_back({account.device, *device, *owner, account.usage});
+    for (const auto& workload : scrape.snapshot().accounting.workloads) {
+      add_rows(scrape, *scrape.workload(workload->id), workload->devices, rows);
     }
   }
 };
@@ -34,14 +37,11 @@ struct Processes {
   std::deque<Labels> owners;
 
   explicit Processes(const Scrape& scrape) {
-    for (const ledger::ProcessAccount& account : scrape.snapshot().ledger.processes) {
-      if (!account.has_series) continue;
-      const Labels* device = scrape.device(account.device);
-      const Labels* workload = scrape.workload(account.workload);
-      const workloads::ProcessInfo* process = scrape.snapshot().registry.find_process(account.process);
-      if (device == nullptr || workload == nullptr || process == nullptr) continue;
-      const Labels& owner = owners.emplace_back(*workload).add("pid", account.process.pid).add("comm", process->comm);
-      rows.push_back({account.device, *device, owner, account.usage});
+    for (const auto& process : scrape.snapshot().accounting.processes) {
+      const Labels* workload = process->has_series ? scrape.workload(process->workload) : nullptr;
+      if (workload == nullptr) continue;
+      const Labels& owner = owners.emplace_back(*workload).add("pid", process->key.pid).add("comm", process->comm);
+      add_rows(scrape, owner, process->devices, rows);
     }
   }
 };
@@ -49,10 +49,12 @@ struct Processes {
 template <typename Accounts>
 void write_events(const Scrape& scrape, Writer& out) {
   const Accounts accounts(scrape);
+  const counters::CounterSnapshot& counters = scrape.snapshot().counters;
   EventSeries series;
   for (const Row& row : accounts.rows) {
+    const bool gone = counters.find(row.usage.device) == nullptr;
     for (const EventCounts& counts : row.usage.events) {
-      if (scrape.snapshot().counters.is_published(row.id, counts.layout->event))
+      if (gone || counters.is_published(row.usage.device, counts.layout->event))
         series.add(counts, row.device, &row.owner);
     }
   }
@@ -61,9 +63,8 @@ void write_events(const Scrape& scrape, Writer& out) {
 
 template <typename Accounts>
 void write_active_time(const Scrape& scrape, Writer& out) {
-  std::array<Labels, ledger::kMethods.size()> methods;
-  for (size_t index = 0; index < methods.size(); ++index)
-    methods[index].add("method", name_of(ledger::kMethods[index]));
+  std::array<Labels, kMethods.size()> methods;
+  for (size_t index = 0; index < methods.size(); ++index) methods[index].add("method", name_of(kMethods[index]));
   const Accounts accounts(scrape);
   for (const Row& row : accounts.rows) {
     for (size_t index = 0; index < methods.size(); ++index) {
@@ -79,16 +80,22 @@ void write_quantity(const Scrape& scrape, Writer& out) {
 }
 
 void write_allocated_time(const Scrape& scrape, Writer& out) {
-  for (const ledger::WorkloadAccount& account : scrape.snapshot().ledger.workloads) {
-    const Labels* device = scrape.device(account.device);
-    const Labels* owner = scrape.workload(account.workload);
-    if (device != nullptr && owner != nullptr) out.sample(account.allocated, *device, *owner);
+  const Workloads workloads(scrape);
+  for (const Row& row : workloads.rows) out.sample(row.usage.allocated, row.device, row.owner);
+}
+
+void write_owners(const Scrape& scrape, Writer& out) {
+  for (const auto& workload : scrape.snapshot().accounting.workloads) {
+    const JobOwner& owner = workload->identity.owner;
+    if (owner == JobOwner{}) continue;
+    out.sample(1, *scrape.workload(workload->id),
+               Labels("job_user", owner.user).add("job_account", owner.account).add("job_partition", owner.partition));
   }
 }
 
-template <size_t ledger::LedgerSnapshot::* Figure>
+template <size_t AccountingSnapshot::* Figure>
 void write_figure(const Scrape& scrape, Writer& out) {
-  out.sample(scrape.snapshot().ledger.*Figure);
+  out.sample(scrape.snapshot().accounting.*Figure);
 }
 
 constexpr Metric kMetrics[] = {
@@ -100,7 +107,7 @@ constexpr Metric kMetrics[] = {
       "divided the counts: exclusive, sole or estimated."},
      write_active_time<Workloads>},
     {{"amdgpu_workload_allocated_seconds_total", Type::kCounter, "seconds", "device workload",
-      "Time for which the kubelet reserved the device for the container."},
+      "Time for which the kubelet or Slurm reserved the device for the workload, split where several held it."},
      write_allocated_time},
     {{"amdgpu_workload_packets_total", Type::kCounter, "", "device workload",
       "AQL packets that the workload submitted to its ROCm queues, barriers included."},
@@ -110,6 +117,9 @@ constexpr Metric kMetrics[] = {
      write_quantity<Workloads, &Usage::jobs>},
     {{"amdgpu_workload_vram_bytes", Type::kGauge, "bytes", "device workload", "VRAM that the workload holds."},
      write_quantity<Workloads, &Usage::vram_bytes>},
+    {{"amdgpu_workload_info", Type::kInfo, "", "workload job_user job_account job_partition",
+      "Who answers for a Slurm job, as its prolog told."},
+     write_owners},
 
     {{"amdgpu_process_<event>_total", Type::kCounter, "", "device workload pid comm dimensions",
       "The process's share of the hardware event <event>."},
@@ -127,21 +137,21 @@ constexpr Metric kMetrics[] = {
      write_quantity<Processes, &Usage::vram_bytes>},
 
     {{"wavemeter_workloads", Type::kGauge, "", "", "Workloads with series of their own, retained ones included."},
-     write_figure<&ledger::LedgerSnapshot::workload_count>},
+     write_figure<&AccountingSnapshot::workload_count>},
     {{"wavemeter_workloads_limit", Type::kGauge, "", "",
-      "The setting workloads.max_workloads. Further workloads are counted as overflow."},
-     write_figure<&ledger::LedgerSnapshot::max_workloads>},
+      "The setting workloads.max_workloads. Finished workloads make room; past that, usage is counted as overflow."},
+     write_figure<&AccountingSnapshot::max_workloads>},
     {{"wavemeter_workload_series", Type::kGauge, "", "", "Series set aside for those workloads."},
-     write_figure<&ledger::LedgerSnapshot::series_count>},
+     write_figure<&AccountingSnapshot::series_count>},
     {{"wavemeter_workload_series_limit", Type::kGauge, "", "",
       "The setting workloads.max_series. Workloads that do not fit are counted as overflow."},
-     write_figure<&ledger::LedgerSnapshot::max_series>},
+     write_figure<&AccountingSnapshot::max_series>},
     {{"wavemeter_workloads_waiting_for_name", Type::kGauge, "", "",
       "Containers whose usage is held back until their pod's name is known."},
-     [](const Scrape& scrape, Writer& out) { out.sample(scrape.snapshot().registry.waiting_for_name); }},
+     write_figure<&AccountingSnapshot::waiting_for_name>},
     {{"wavemeter_untracked_processes", Type::kGauge, "", "",
-      "Processes on a device that are past the limit of process accounts or series. Their workloads lose nothing."},
-     write_figure<&ledger::LedgerSnapshot::untracked_processes>},
+      "Processes on a device that are past the limit of process totals or series. Their workloads lose nothing."},
+     write_figure<&AccountingSnapshot::untracked_processes>},
 };
 
 }  // namespace

@@ -51,6 +51,7 @@ Result<> Client::pause(std::string_view gpu, std::optional<Duration> length) {
 Result<> Client::resume(std::string_view gpu) { return ask(fmt::format("resume\n{}", gpu)).map(discard); }
 Result<> Client::borrow(std::string_view gpu) { return ask(fmt::format("borrow\n{}", gpu)).map(discard); }
 Result<> Client::flush() { return ask("flush").map(discard); }
+Result<> Client::save() { return ask("save").map(discard); }
 Result<std::string> Client::get(std::string_view path_and_query) { return ask(fmt::format("get\n{}", path_and_query)); }
 
 }  // namespace wavemeter::control

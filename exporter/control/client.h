@@ -22,6 +22,8 @@ class Client {
   Result<> borrow(std::string_view gpu);
   // The daemon ends its windows now, and answers once they are in its totals.
   Result<> flush();
+  // The same, and it answers once they are in its store.
+  Result<> save();
   // The body of one of the daemon's pages, such as "/status.json?gpu=0".
   Result<std::string> get(std::string_view path_and_query);
 

@@ -34,8 +34,13 @@ Result<std::string> Conversation::answer(std::string_view request) {
   if (verb == "borrow")
     return collector_.lend(rest).map([&](node::LoanId loan) { loans_.push_back(loan); }).map(nothing);
   if (verb == "get") return get(rest);
-  if (verb != "flush") return fail("the daemon does not know the request \"{}\"", printable(verb));
-  collector_.flush();
+  if (verb == "save") {
+    collector_.save();
+  } else if (verb == "flush") {
+    collector_.flush();
+  } else {
+    return fail("the daemon does not know the request \"{}\"", printable(verb));
+  }
   return nothing();
 }
 

@@ -1,1 +1,3 @@
-wavemeter_library(daemon PUBLIC wavemeter::config PRIVATE wavemeter::control wavemeter::http wavemeter::status)
+wavemeter_library(daemon
+  PUBLIC wavemeter::config
+  PRIVATE wavemeter::control wavemeter::http wavemeter::jobs wavemeter::status)

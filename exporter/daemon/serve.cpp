@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "collector/activity/activity_monitor.h"
 #include "exporter/control/server.h"
+#include "exporter/daemon/jobs.h"
 #include "exporter/daemon/reloader.h"
 #include "exporter/status/pages.h"
 
@@ -37,6 +38,7 @@ Result<> drop_capabilities(const config::Settings& settings) {
 // Threads inherit the mask, so only sigtimedwait() sees these.
 sigset_t block_signals() {
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on the size of files is then a full disk to the store
   sigset_t signals;
   ::sigemptyset(&signals);
   for (const int signal : {SIGTERM, SIGINT, SIGHUP}) ::sigaddset(&signals, signal);
@@ -79,16 +81,17 @@ Result<> serve(const config::Sources& sources) {
   std::optional<node::Collector> collector;
   std::atomic<bool> collecting = false;
   const auto server = http::Server::start(
-      settings->web,
-      {.snapshot = [&] { return collecting ? collector->snapshot() : nullptr; }, .pages = status::pages()});
+      settings->web, {.snapshot = [&] { return collecting ? collector->snapshot() : nullptr; },
+                      .pages = status::pages(),
+                      .jobs = [&](const auto& parameters) { return serve_jobs(*settings, parameters); }});
   if (!server) return Failure(server.error());
   if (settings->web.listen_addresses == config::Web{}.listen_addresses) {
     log::info(
         "only this machine can scrape; for every network set --web.listen-address=:9420, or web.listen_address in "
         "the file. A scrape names tenants, so see --web.config.file for TLS and passwords");
   }
-  collector.emplace(*settings);
-  const auto control = start_control(settings->path, *collector);
+  collector.emplace(*settings, node::Role{.keeps_store = true});
+  auto control = start_control(settings->path, *collector);
   collecting = true;
 
   while (true) {
@@ -98,6 +101,9 @@ Result<> serve(const config::Sources& sources) {
   }
   log::info("stopping");
   exit_soon_regardless();
+  // The totals are saved before the server is waited for, which a slow client can hold up.
+  control.reset();
+  collector->stop();
   return {};
 }
 

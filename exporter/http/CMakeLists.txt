@@ -14,3 +14,4 @@ wavemeter_library(http
   PUBLIC wavemeter::base wavemeter::config
   PRIVATE wavemeter::catalogue pinned_civetweb OpenSSL::SSL crypt
   TEST wavemeter::catalogue crypt)
+target_link_options(wavemeter_http INTERFACE LINKER:--wrap=accept LINKER:--undefined=__wrap_accept)

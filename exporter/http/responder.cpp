@@ -1,9 +1,14 @@
 #include "exporter/http/responder.h"
 
+#include <civetweb.h>
+
+#include <cerrno>
 #include <ctime>
+#include <stdexcept>
 
 #include "base/clocks.h"
 #include "base/heap.h"
+#include "base/text.h"
 #include "collector/node/snapshot.h"
 #include "exporter/catalogue/catalogue.h"
 #include "exporter/exposition/gzip.h"
@@ -14,9 +19,12 @@ namespace {
 
 constexpr std::string_view kMetrics = "/metrics";
 constexpr std::string_view kKepler = "/metrics/kepler";
+constexpr std::string_view kJobs = "/jobs";
 constexpr std::string_view kHealth = "/healthz";
 constexpr std::string_view kReadiness = "/readyz";
 constexpr int kBurst = 4;  // scrapes at once
+constexpr int kMostListings = 2;
+constexpr size_t kListingPiece = size_t{64} << 10;
 
 Response with_body(int status, std::string content_type, std::string bytes) {
   return {status, {{"Content-Type", std::move(content_type)}}, std::move(bytes)};
@@ -49,6 +57,23 @@ Stream in_turns(Stream stream, std::mutex& turn) {
   };
 }
 
+std::string url_decoded(std::string_view text) {
+  std::string decoded(text.size() + 1, 0);
+  decoded.resize(static_cast<size_t>(std::max(
+      mg_url_decode(text.data(), static_cast<int>(text.size()), decoded.data(), static_cast<int>(decoded.size()), 1),
+      0)));
+  return decoded;
+}
+
+std::map<std::string, std::string> parameters_of(std::string_view query) {
+  std::map<std::string, std::string> parameters;
+  for (const std::string_view pair : split(query, '&')) {
+    const size_t equals = std::min(pair.find('='), pair.size());
+    parameters[url_decoded(pair.substr(0, equals))] = url_decoded(pair.substr(std::min(equals + 1, pair.size())));
+  }
+  return parameters;
+}
+
 }  // namespace
 
 Response Responder::respond(const Request& request, const Security& security) {
@@ -75,6 +100,7 @@ Response Responder::route(const Request& request, const Security& security) {
   if (request.method != "GET" && request.method != "HEAD") {
     return say(405, "Only GET and HEAD are served.", "Allow", "GET, HEAD");
   }
+  if (request.path == kJobs) return list_jobs(request);
   return request.path == kHealth ? say(200, "ok") : serve_snapshot(request);
 }
 
@@ -112,6 +138,29 @@ Response Responder::scrape(const std::shared_ptr<const Snapshot>& snapshot, cons
   return response;
 }
 
+Response Responder::list_jobs(const Request& request) {
+  const std::shared_ptr<void> slot(this, [this](void*) { --listings_; });
+  if (++listings_ > kMostListings) return say(503, "Too many listings at once.", "Retry-After", "2");
+  Result<Lines> lines = routes_.jobs(parameters_of(request.query));
+  if (!lines) return say(lines.error().code == EINVAL ? 400 : 503, lines.error().message);
+
+  Response response{.headers = {{"Content-Type", "application/x-ndjson"}, {"Vary", "Accept-Encoding"}}};
+  response.stream = [slot, lines = std::move(*lines)](const exposition::Sink& sink) {
+    exposition::Pieces pieces(kListingPiece, sink);
+    const Result<> listed = lines([&](std::string_view line) {
+      pieces.fill_to(std::copy(line.begin(), line.end(), pieces.make_room(line.size()).data()));
+    });
+    // The stream then lacks its last chunk, so that no client takes a part of a bill for the whole.
+    if (!listed) throw std::runtime_error(listed.error().message);
+    pieces.flush();
+  };
+  if (exposition::wants_gzip(request.accept_encoding)) {
+    response.headers.emplace_back("Content-Encoding", "gzip");
+    response.stream = compressed(std::move(response.stream));
+  }
+  return response;
+}
+
 std::shared_ptr<void> Responder::take_slot() {
   const int in_flight = ++scrapes_;
   if (in_flight >= kBurst) had_burst_ = true;
@@ -124,7 +173,7 @@ std::shared_ptr<void> Responder::take_slot() {
 
 bool Responder::knows(std::string_view path) const {
   return path == kMetrics || path == kKepler || path == kHealth || path == kReadiness ||
-         routes_.pages.contains(std::string(path));
+         (path == kJobs && routes_.jobs) || routes_.pages.contains(std::string(path));
 }
 
 }  // namespace wavemeter::http

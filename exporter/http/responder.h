@@ -49,6 +49,7 @@ class Responder {
   Response route(const Request& request, const Security& security);
   Response serve_snapshot(const Request& request);
   Response scrape(const std::shared_ptr<const Snapshot>& snapshot, const Request& request);
+  Response list_jobs(const Request& request);
   // Null where there is none. It is given back with its last copy.
   std::shared_ptr<void> take_slot();
   bool knows(std::string_view path) const;
@@ -57,6 +58,7 @@ class Responder {
   catalogue::OwnMetrics& own_;
   std::mutex turn_;
   std::atomic<int> scrapes_ = 0;
+  std::atomic<int> listings_ = 0;
   std::atomic<bool> had_burst_ = false;
 };
 

@@ -21,15 +21,20 @@ struct Page {
   std::string body;
 };
 
+// Hands an answer to its argument, line by line.
+using Lines = std::function<Result<>(const std::function<void(std::string_view)>&)>;
+
 // These are called from several threads at once.
 struct Routes {
   // Null before the first snapshot.
   std::function<std::shared_ptr<const Snapshot>()> snapshot;
   // By path, such as "/" and "/status.json". The query is not decoded and has no question mark.
   std::map<std::string, std::function<Page(const Snapshot&, std::string_view query)>> pages;
+  // Takes the decoded query of /jobs. An error is the client's where its code is EINVAL.
+  std::function<Result<Lines>(const std::map<std::string, std::string>&)> jobs;
 };
 
-// Serves /metrics, /metrics/kepler, /healthz, /readyz and the pages, until it is destroyed.
+// Serves /metrics, /metrics/kepler, /jobs, /healthz, /readyz and the pages, until it is destroyed.
 class Server {
  public:
   // Logs "listening on http://HOST:PORT" for each address, with the real port where 0 was asked for.

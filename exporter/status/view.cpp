@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "collector/model/labels.h"
 #include "collector/node/snapshot.h"
-#include "collector/workloads/labels.h"
 #include "pm4/meanings.h"
 
 namespace wavemeter::status {
@@ -24,7 +24,7 @@ struct Selection {
 
 Selection select(const Snapshot& snapshot, std::string_view query, Audience audience) {
   const bool local = audience == Audience::kLocal;
-  Selection selection{.processes = local || snapshot.ledger.process_series};
+  Selection selection{.processes = local || snapshot.accounting.process_series};
   std::string decoded = to_lower(query);
   for (size_t at = 0; (at = decoded.find("%2c", at)) != std::string::npos;) decoded.replace(at, 3, ",");
   for (const std::string_view parameter : split(decoded, '&')) {
@@ -87,47 +87,44 @@ SensorView sensors_of(const sensors::SocketSensors& socket) {
   return view;
 }
 
-UsageView usage_of(const ledger::Usage& usage, const GpuView& gpu, const Selection& selection) {
+UsageView usage_of(const Usage& usage, const GpuView& gpu, const Selection& selection) {
   UsageView view{.active_seconds = to_seconds(std::reduce(usage.active.begin(), usage.active.end())),
-                 .estimated_seconds = to_seconds(usage.active[static_cast<size_t>(ledger::Method::kEstimated)]),
+                 .estimated_seconds = to_seconds(usage.active[static_cast<size_t>(Method::kEstimated)]),
                  .method = std::string(usage.last_method ? name_of(*usage.last_method) : ""),
                  .present = usage.present,
                  .vram_bytes = usage.vram_bytes};
   for (const EventCounts& share : usage.events) {
-    if (!share.layout || !selection.has(share.layout->event)) continue;
-    const EventView* event = gpu.find(share.layout->event);
+    // An event's second entry holds only what was counted before its dimensions changed.
+    const std::string& name = share.layout->event;
+    if (!selection.has(name) || std::ranges::count(view.counts, name, &Counts::event) > 0) continue;
+    const EventView* event = gpu.find(name);
     if (event != nullptr && event->counts) view.counts.push_back(counts_of(share, selection.share_cells));
   }
   return view;
 }
 
 void add_workloads(GpuView& gpu, DeviceId device, const Snapshot& snapshot, const Selection& selection) {
-  for (const ledger::WorkloadAccount& account : snapshot.ledger.workloads) {
-    const workloads::WorkloadInfo* info = snapshot.registry.find(account.workload);
-    if (account.device != device || info == nullptr) continue;
-    const auto energy = std::ranges::find_if(snapshot.energy.workloads, [&](const energy::WorkloadEnergy& each) {
-      return each.device == device && each.workload == account.workload;
-    });
-    gpu.workloads.push_back(
-        {.id = account.workload,
-         .kind = std::string(workloads::name_of(info->labels.kind)),
-         .name = workloads::display_name(info->labels),
-         .watts = energy != snapshot.energy.workloads.end() ? std::optional(energy->active_watts) : std::nullopt,
-         .usage = usage_of(account.usage, gpu, selection)});
+  for (const auto& workload : snapshot.accounting.workloads) {
+    const auto usage = std::ranges::find(workload->devices, device, &Usage::device);
+    if (usage == workload->devices.end()) continue;
+    gpu.workloads.push_back({.id = workload->id,
+                             .kind = std::string(name_of(workload->identity.labels.kind)),
+                             .name = display_name(workload->identity.labels),
+                             .watts = usage->energy ? std::optional(usage->active_watts) : std::nullopt,
+                             .usage = usage_of(*usage, gpu, selection)});
   }
 }
 
 void add_processes(GpuView& gpu, DeviceId device, const Snapshot& snapshot, const Selection& selection) {
-  for (const ledger::ProcessAccount& account : snapshot.ledger.processes) {
-    if (account.device != device) continue;
-    ProcessView& process = gpu.processes.emplace_back(ProcessView{.pid = account.process.pid,
-                                                                  .start_ticks = account.process.start_ticks,
-                                                                  .workload = account.workload,
-                                                                  .usage = usage_of(account.usage, gpu, selection)});
-    if (const workloads::ProcessInfo* info = snapshot.registry.find_process(account.process)) {
-      process.comm = info->comm;
-      process.ancestors = info->ancestors;
-    }
+  for (const auto& process : snapshot.accounting.processes) {
+    const auto usage = std::ranges::find(process->devices, device, &Usage::device);
+    if (usage == process->devices.end()) continue;
+    gpu.processes.push_back({.pid = process->key.pid,
+                             .start_ticks = process->key.start_ticks,
+                             .comm = process->comm,
+                             .workload = process->workload,
+                             .ancestors = process->ancestors,
+                             .usage = usage_of(*usage, gpu, selection)});
   }
 }
 

@@ -21,20 +21,15 @@ using namespace std::chrono_literals;
 constexpr Duration kStartPatience = 30s;
 constexpr size_t kMaxStateBytes = size_t{16} << 20;
 
-// It starts as a copy of the daemon's, whose record of queues lets us watch those that are older than our probes.
+// It starts with a copy of the daemon's record of queues, which lets us watch those that are older than our probes.
 Result<std::string> make_state_directory(const std::string& daemon_state) {
   const char* temporary = std::getenv("TMPDIR");
   std::string path;
   for (const char* parent : {temporary != nullptr ? temporary : "/tmp", daemon_state.c_str()}) {
     path = fmt::format("{}/wavemeter-XXXXXX", parent);
     if (::mkdtemp(path.data()) == nullptr) continue;
-    for (const std::string& name : names_in(daemon_state)) {
-      const std::string original = fmt::format("{}/{}", daemon_state, name);
-      struct stat file{};
-      if (::lstat(original.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) continue;
-      if (const auto content = read_file(original, kMaxStateBytes)) {
-        (void)replace_file(fmt::format("{}/{}", path, name), *content);
-      }
+    if (const auto queues = read_file(daemon_state + "/queues", kMaxStateBytes)) {
+      (void)replace_file(path + "/queues", *queues);
     }
     return path;
   }
@@ -106,7 +101,8 @@ Result<> Meter::start_collector(config::Settings settings, Signals& signals) {
   if (!state) return Failure(state.error());
   state_directory_ = *state;
   const auto lenders_sampler = daemon_ ? view("").value_or(status::NodeView()).sampler_pid : std::nullopt;
-  collector_ = std::make_unique<node::Collector>(own_settings(std::move(settings)), gpu_, lenders_sampler.value_or(0));
+  collector_ = std::make_unique<node::Collector>(
+      own_settings(std::move(settings)), node::Role{.only_gpu = gpu_, .lenders_sampler = lenders_sampler.value_or(0)});
 
   const TimePoint deadline = Clock::now() + kStartPatience;
   while (!collector_->snapshot()->ready && Clock::now() < deadline) {

@@ -1,5 +1,6 @@
 """Which container the kubelet reserved each device for, and what happens when the kubelet misbehaves."""
 
+import time
 from pathlib import Path
 
 import mock_kubelet
@@ -54,6 +55,34 @@ def test_plugin_devices_partitions_and_claims_find_their_device(serve, kubelet):
     }
     metrics = node.wait_for(lambda m: len(m.select(ALLOCATED)) >= len(expected))
     assert set(metrics.sum_by(ALLOCATED, ("pod", "gpu", "partition"))) == expected
+    assert metrics.reason("podresources") == "unknown_device"
+    node.wait_for_log("0000:ff:00.0")
+
+
+def test_containers_that_share_a_claim_are_billed_for_it_once(serve, kubelet):
+    node = serve("mi210", {}, flags=[*kubelet.flags, *NO_COUNTERS])
+    [device] = node.truth()["devices"]
+    claim = dra_device("gpu.amd.com", f"gpu-{device['card']}-{device['render_minor']}")
+    began = time.monotonic()
+    network_card = plugin_devices("amd.com/nic", "0000:44:00.0")
+    kubelet.start(pod("pair", claim, container="first") + pod("pair", claim, network_card, container="second"))
+    metrics = node.wait_for(lambda m: m.sum(ALLOCATED) > 8)
+    assert metrics.reason("podresources") == "ok"
+    shares = metrics.sum_by(ALLOCATED, "container")
+    assert sum(shares.values()) <= time.monotonic() - began
+    assert shares["first"] == pytest.approx(shares["second"])
+
+
+def test_an_allocation_that_gains_its_uid_does_not_take_its_total_along(serve, kubelet):
+    node = serve("mi210", {}, flags=[*kubelet.flags, *NO_COUNTERS])
+    kubelet.start(TRAINER)
+    waited = node.wait_for(lambda m: m.get(ALLOCATED, pod_uid=None)).value(ALLOCATED)
+    linked = time.monotonic()
+    link = node.workspace.node / f"container-logs/trainer_team_main-{'1' * 64}.log"
+    link.symlink_to(f"/var/log/pods/team_trainer_{'1' * 32}/main/0.log")
+    metrics = node.wait_for(lambda m: m.get(ALLOCATED, pod_uid="1" * 32))
+    assert metrics.value(ALLOCATED, pod_uid="1" * 32) <= time.monotonic() - linked + 1
+    assert metrics.value(ALLOCATED, pod_uid=None) >= waited
 
 
 def test_allocated_and_used_time_have_the_same_labels(serve, kubelet):
@@ -62,7 +91,7 @@ def test_allocated_and_used_time_have_the_same_labels(serve, kubelet):
     node.wait_for(lambda m: m.sum("amdgpu_workload_sq_waves_total", pod="trainer") > 0)
     [tenant] = node.truth()["tenants"]
     labels = {"kind": "pod", "namespace": "team", "pod": "trainer", "container": "main", "pod_uid": tenant["pod_uid"]}
-    metrics = node.wait_for(lambda m: [s.labels for s in m.select(ALLOCATED)] == [{"gpu": FIRST_GPU, **labels}])
+    metrics = node.wait_for(lambda m: {"gpu": FIRST_GPU, **labels} in [s.labels for s in m.select(ALLOCATED)])
     assert metrics.sum("amdgpu_workload_active_seconds_total", **labels) > 0
 
 

@@ -7,11 +7,11 @@ import os
 import re
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pod_churn
 import pytest
+from billing import records
 from harness import descriptors_of, wait_until
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="the probes need root")
@@ -28,14 +28,14 @@ def heap_bytes(pid):
 
 
 def at_rest(metrics):
-    alone = metrics.value("wavemeter_workloads") == metrics.sum("wavemeter_activity_processes") == 1
-    return alone and metrics.value("wavemeter_workloads_waiting_for_name") == 0
+    return metrics.sum("wavemeter_activity_processes") == 1 and metrics.value("wavemeter_workloads_waiting_for_name") == 0
 
 
 def footprint(node):
     metrics = node.wait_for(at_rest, "only the steady pod to be left")
     return {
-        "series": sum(len(samples) for name, samples in metrics.samples.items() if name.startswith("amdgpu_workload_")),
+        "workloads": metrics.value("wavemeter_workloads"),
+        "series": metrics.value("wavemeter_workload_series"),
         "map entries": metrics.sum("wavemeter_ebpf_map_entries"),
         "descriptors": len([target for target in descriptors_of(node.pid) if not target.startswith("socket:")]),
     }
@@ -43,7 +43,7 @@ def footprint(node):
 
 @pytest.mark.slow
 def test_short_lived_pods_leave_nothing_behind(serve):
-    config = {"counters": {"events": ["sq_waves"]}, "workloads": {"retain": "0s", "max_workloads": 64}}
+    config = {"counters": {"events": ["sq_waves"]}}
     node = serve("rx9070xt", {"tenants": [{"pod": "team/steady", "start": "1s"}]}, config=config)
     node.wait_for(lambda m: m.sum(WAVES, pod="steady") > 0)
     gpu_id = node.truth()["devices"][0]["gpu_id"]
@@ -69,14 +69,11 @@ def test_short_lived_pods_leave_nothing_behind(serve):
     after = heap_bytes(node.pid)
 
     metrics = node.scrape()
+    recorded = wait_until(lambda: node.scrape().value("wavemeter_store_records_total") >= 0.99 * (WARM_UP + PODS)
+                          and records(node, "--by", "namespace"), "the pods' records", interval=1)
     packets = metrics.sum("amdgpu_workload_packets_total", kind="overflow")
-    print(f"\n{PODS} pods, {len(names)} seen by name, {packets} in overflow: {before}")
+    print(f"\n{PODS} pods, {len(names)} seen by name, {packets} in overflow: {before}, {recorded}")
     print(f"heap in KiB: cold {cold >> 10}, warm {warm >> 10}, peak {peak >> 10}, after {after >> 10}")
-    assert names and packets > (WARM_UP + PODS) / 2, "the pods must have been seen"
+    assert names and metrics.sum(WAVES, pod="steady") > 0
+    assert sum(row["records"] for row in recorded) <= WARM_UP + PODS
     assert after < warm + MEMORY_SLACK
-    if "WAVEMETER_CHURN_PODS" in os.environ:
-        for _ in range(9):  # finished processes are remembered for a minute
-            time.sleep(10)
-            node.scrape()
-        print(f"90 s later: {heap_bytes(node.pid) >> 10}")
-        assert heap_bytes(node.pid) < warm

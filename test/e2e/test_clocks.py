@@ -42,7 +42,7 @@ def test_a_gpu_that_is_busy_for_a_tenth_of_the_time_reads_so_in_the_rules_and_to
 def test_firmware_that_shows_an_idle_gpu_as_busy_is_not_believed(serve):
     exporter = serve("rx9070xt", {"firmware_busy_percent": 100})
     before = exporter.wait_for(lambda m: seconds(m, FIRST) > 2)
-    after = exporter.wait_for(lambda m: seconds(m, FIRST) > 4)
+    after = exporter.wait_for(lambda m: seconds(m, FIRST) > seconds(before, FIRST) + 2)
     assert after.value("amdgpu_busy_ratio") == 1
     assert after.value(BUSY) == before.value(BUSY) < 1.5 < after.value(MEASURED) - before.value(MEASURED)
 

@@ -112,9 +112,10 @@ def test_without_its_cache_older_queues_are_possibly_active(node, spoil):
 
     second = node.serve()
     assert wait_for_pods(second, opaque=2).value(RESTORED) == 0
+    carried_over = second.scrape().sum(PACKETS)
     gained = active_time_from_now(second, seconds=0.5)
     assert gained["idle", "estimated"] > 0 == gained["busy", "sole"]
-    assert PACKETS not in second.scrape()
+    assert second.scrape().sum(PACKETS) == carried_over
 
     second.ctl("add", {"pod": "team/later"})
     wait_for_pods(second, known=1, opaque=2)

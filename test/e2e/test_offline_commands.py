@@ -12,7 +12,7 @@ from harness import ROOT, shared
 
 EXAMPLE = ROOT / "config/wavemeter.yaml"
 SCHEMA = json.loads((ROOT / "config/wavemeter.schema.json").read_text())
-WORKSPACE_PATHS = ("SYSFS", "CONTAINER_LOGS", "KUBELET_SOCKET", "STATE", "CONTROL_SOCKET")
+WORKSPACE_PATHS = ("SYSFS", "CONTAINER_LOGS", "KUBELET_SOCKET", "SLURM_JOBS", "STATE", "CONTROL_SOCKET")
 ONLY_DEFAULTS = dict.fromkeys(["WAVEMETER_WEB_LISTEN_ADDRESS", *(f"WAVEMETER_PATH_{name}" for name in WORKSPACE_PATHS)])
 
 

@@ -36,6 +36,22 @@ def test_sighup_changes_the_events_and_totals_carry_on(serve):
     wait_for_counts(exporter, FIRST)
 
 
+def test_other_dimensions_keep_every_total(serve):
+    def keeping(*dimensions):
+        kept = ",".join(dimensions) or "none"
+        return {"counters": {"events": ["sq_waves"], "dimensions": kept}, "workloads": {"dimensions": kept}}
+
+    exporter = serve("rx9070xt", {"tenants": busy_pods(1)}, config=keeping("se"))
+    before = exporter.wait_for(lambda m: m.sum("amdgpu_workload_sq_waves_total", kind="pod") > 4e6)
+    for dimensions, cells in [([], 1), (["se", "sa"], 8), (["sa"], 2)]:
+        reload(exporter, keeping(*dimensions))
+        after = wait_for_counts(exporter, FIRST)
+        assert len(after.select("amdgpu_sq_waves_total")) == cells
+        assert after.sum("amdgpu_workload_sq_waves_total") == after.sum("amdgpu_sq_waves_total")
+        assert after.sum("amdgpu_sq_waves_total") > before.sum("amdgpu_sq_waves_total")
+        before = after
+
+
 @pytest.mark.parametrize(
     ("config", "complaint"),
     [("counters:\n  evnts: [sq_waves]\n", r"config.yaml:2:\d+: .*events"), ({"path": {"procfs": "/host/proc"}}, "needs a restart")],

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "collector/sensors/snapshot.h"
+#include "collector/sources/sensors/snapshot.h"
 
 // Makes gpu_metrics files, and looks things up in what the sensors report.
 namespace wavemeter::sensors {

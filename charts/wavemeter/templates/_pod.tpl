@@ -48,7 +48,9 @@ mounts:
 {{- if not .Values.demo.enabled }}
   - {name: sys, from: /sys, to: /sys, type: Directory}
   - {name: container-logs, from: {{ quote $host.containerLogsDir }}, to: /var/log/containers, type: Directory}
-  - {name: state, from: {{ quote $host.stateDir }}, to: /run/wavemeter, type: DirectoryOrCreate, writable: true}
+  - {name: state, from: {{ quote $host.stateDir }}, to: /var/lib/wavemeter, type: DirectoryOrCreate, writable: true}
+  # The control socket, and what Slurm's prolog tells of its jobs.
+  - {name: run, from: /run/wavemeter, to: /run/wavemeter, type: DirectoryOrCreate, writable: true}
   {{- if .Values.collectors.podresources }}
   - name: pod-resources
     from: {{ printf "%s/pod-resources" $host.kubeletDir | clean | quote }}

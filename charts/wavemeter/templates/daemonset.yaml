@@ -104,7 +104,8 @@ spec:
             {{- end }}
             {{- if .Values.demo.enabled }}
             - {name: scratch, mountPath: /tmp, subPath: tmp}
-            - {name: scratch, mountPath: /run/wavemeter, subPath: state}
+            - {name: scratch, mountPath: /run/wavemeter, subPath: run}
+            - {name: scratch, mountPath: /var/lib/wavemeter, subPath: state}
             {{- end }}
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}

@@ -87,6 +87,7 @@ class Workspace:
         env["PATH"] = f"{BUILD / 'bin'}:{env.get('PATH', os.defpath)}"
         env["WAVEMETER_WEB_LISTEN_ADDRESS"] = "127.0.0.1:0"
         env["WAVEMETER_CACHE"] = CACHE
+        env["WAVEMETER_PATH_SLURM_JOBS"] = self.path / "slurm"
         if not emulated:  # the emulator sets these itself
             env["WAVEMETER_PATH_SYSFS"] = self.path / "sysfs"
             env["WAVEMETER_PATH_CONTAINER_LOGS"] = self.path / "container-logs"

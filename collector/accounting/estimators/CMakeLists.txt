@@ -1,0 +1,1 @@
+wavemeter_library(estimators PUBLIC wavemeter::model)

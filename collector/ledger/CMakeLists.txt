@@ -1,1 +1,0 @@
-wavemeter_library(ledger PUBLIC wavemeter::model)

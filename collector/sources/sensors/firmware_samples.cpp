@@ -1,0 +1,107 @@
+#include "collector/sources/sensors/firmware_samples.h"
+
+#include <algorithm>
+#include <string>
+
+#include "collector/sources/sensors/sample_list.h"
+
+namespace wavemeter::sensors {
+namespace {
+
+enum class Instances { kMean, kEach };
+
+// A value is raw * multiplier / divisor. With kEach, an instance's number follows the name.
+struct Conversion {
+  Field field;
+  Quantity quantity;
+  std::string_view name = {};
+  double multiplier = 1;
+  double divisor = 1;
+  Instances instances = Instances::kMean;
+  std::string_view detail = {};
+};
+
+constexpr Conversion kConversions[] = {
+    {Field::kEdgeTemperature, Quantity::kTemperature, "edge"},
+    {Field::kHotspotTemperature, Quantity::kTemperature, "junction"},
+    {Field::kMemoryTemperature, Quantity::kTemperature, "mem"},
+    {Field::kGfxRegulatorTemperature, Quantity::kPartTemperature, "vrgfx"},
+    {Field::kSocRegulatorTemperature, Quantity::kPartTemperature, "vrsoc"},
+    {Field::kMemoryRegulatorTemperature, Quantity::kPartTemperature, "vrmem"},
+    {Field::kHbmTemperature, Quantity::kPartTemperature, "hbm", 1, 1, Instances::kEach},
+    {Field::kApuGfxTemperature, Quantity::kPartTemperature, "gfx", 1, 100},
+    {Field::kApuSocTemperature, Quantity::kPartTemperature, "soc", 1, 100},
+    {Field::kGfxActivity, Quantity::kBusy, "", 1, 100},
+    {Field::kMemoryActivity, Quantity::kMemoryBusy, "", 1, 100},
+    {Field::kVideoActivity, Quantity::kVideoBusy, "", 1, 100},
+    {Field::kGfxClock, Quantity::kClock, "sclk", 1e6},
+    {Field::kMemoryClock, Quantity::kClock, "mclk", 1e6},
+    {Field::kSocClock, Quantity::kClock, "socclk", 1e6},
+    {Field::kFabricClock, Quantity::kClock, "fclk", 1e6},
+    {Field::kVideoClock, Quantity::kClock, "vclk", 1e6},
+    {Field::kDecoderClock, Quantity::kClock, "dclk", 1e6},
+    {Field::kGfxVoltage, Quantity::kVoltage, "vddgfx", 1, 1000},
+    {Field::kSocVoltage, Quantity::kVoltage, "vddsoc", 1, 1000},
+    {Field::kMemoryVoltage, Quantity::kVoltage, "vddmem", 1, 1000},
+    {Field::kPcieLanes, Quantity::kPcieLanes},
+    {Field::kPcieSpeed, Quantity::kPcieSpeed, "", 1e8},
+    {Field::kPcieRecoveries, Quantity::kPcieRecoveries},
+    {Field::kPcieReplays, Quantity::kPcieReplays},
+    {Field::kPcieNaksSent, Quantity::kPcieNaks, "sent"},
+    {Field::kPcieNaksReceived, Quantity::kPcieNaks, "received"},
+    {Field::kXgmiReadKibibytes, Quantity::kXgmiBytes, "", 1024, 1, Instances::kEach, "read"},
+    {Field::kXgmiWriteKibibytes, Quantity::kXgmiBytes, "", 1024, 1, Instances::kEach, "write"},
+    {Field::kXgmiLinkStatus, Quantity::kXgmiLinkUp, "", 1, 1, Instances::kEach},
+};
+
+constexpr uint16_t kMostInstances = 64;
+
+// Of the instances from `first` to before `last`.
+std::optional<double> mean_of(const GpuMetrics& metrics, Field field, size_t first = 0, size_t last = kMostInstances) {
+  double sum = 0;
+  int count = 0;
+  for (const GpuMetrics::Value& value : metrics.values) {
+    if (value.field != field || value.index < first || value.index >= last) continue;
+    sum += static_cast<double>(value.raw);
+    ++count;
+  }
+  return count > 0 ? std::optional(sum / count) : std::nullopt;
+}
+
+void convert(const GpuMetrics& metrics, const Conversion& conversion, std::vector<Sample>& samples) {
+  const auto add = [&](std::string name, double raw) {
+    if (conversion.quantity == Quantity::kTemperature && raw == 0) return;  // the board lacks the sensor
+    offer_if_plausible(samples, {conversion.quantity, std::move(name), std::string(conversion.detail),
+                                 raw * conversion.multiplier / conversion.divisor});
+  };
+  if (conversion.instances == Instances::kMean) {
+    if (const auto mean = mean_of(metrics, conversion.field)) add(std::string(conversion.name), *mean);
+    return;
+  }
+  for (const GpuMetrics::Value& value : metrics.values) {
+    if (value.field != conversion.field || value.index >= kMostInstances) continue;
+    add(std::string(conversion.name) + std::to_string(value.index), static_cast<double>(value.raw));
+  }
+}
+
+void offer_partition_activity(const GpuMetrics& metrics, size_t partitions, std::vector<Sample>& samples) {
+  const auto xccs =
+      static_cast<size_t>(std::ranges::count(metrics.values, Field::kXccActivity, &GpuMetrics::Value::field));
+  // The last partitions may be missing, for want of DRM minors.
+  const size_t each = std::max<size_t>(xccs / partitions, 1);
+  for (size_t partition = 0; partition < partitions; ++partition) {
+    const size_t slot = partition * kXccsPerPartitionSlot;
+    auto percent = mean_of(metrics, Field::kPartitionXccActivity, slot, slot + kXccsPerPartitionSlot);
+    if (!percent) percent = mean_of(metrics, Field::kXccActivity, partition * each, (partition + 1) * each);
+    if (percent) offer_if_plausible(samples, {Quantity::kPartitionBusy, std::to_string(partition), "", *percent / 100});
+  }
+}
+
+}  // namespace
+
+void offer_firmware_samples(const GpuMetrics& metrics, uint32_t partitions, std::vector<Sample>& samples) {
+  for (const Conversion& conversion : kConversions) convert(metrics, conversion, samples);
+  if (partitions > 0) offer_partition_activity(metrics, partitions, samples);
+}
+
+}  // namespace wavemeter::sensors

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "collector/sources/sensors/gpu_metrics.h"
+#include "collector/sources/sensors/snapshot.h"
+
+namespace wavemeter::sensors {
+
+// Offers all that one table says by itself, but for power and throttling. `partitions` is 0 on a whole GPU.
+void offer_firmware_samples(const GpuMetrics& metrics, uint32_t partitions, std::vector<Sample>& samples);
+
+}  // namespace wavemeter::sensors

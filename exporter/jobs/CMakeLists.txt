@@ -1,0 +1,1 @@
+wavemeter_library(jobs PUBLIC wavemeter::store PRIVATE nlohmann_json::nlohmann_json)
