@@ -11,7 +11,7 @@
 #include <span>
 #include <thread>
 
-#include "collector/activity/activity_monitor.h"
+#include "collector/sources/activity/activity_monitor.h"
 #include "test/support/fake_kfd.h"
 #include "test/support/temp_tree.h"
 

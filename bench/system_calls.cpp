@@ -13,7 +13,7 @@
 
 #include "base/fd.h"
 #include "base/log.h"
-#include "collector/activity/queue_probe.h"
+#include "collector/sources/probes/queue_probe.h"
 
 namespace {
 

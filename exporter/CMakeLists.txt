@@ -1,7 +1,7 @@
 wavemeter_add_subdirectories()
 
 find_package(CLI11 REQUIRED)
-wavemeter_program(wavemeter wavemeter::daemon wavemeter::commands wavemeter::tools CLI11::CLI11)
+wavemeter_program(wavemeter wavemeter::daemon wavemeter::cli CLI11::CLI11)
 add_dependencies(wavemeter wavemeter-sampler wavemeter-selftest)
 target_compile_definitions(wavemeter PRIVATE WAVEMETER_VERSION="${PROJECT_VERSION}")
 # It runs once and is mostly templates: optimising it triples its build time.

@@ -4,12 +4,12 @@
 
 #include "base/text.h"
 #include "config/options.h"
-#include "exporter/commands/offline_commands.h"
-#include "exporter/commands/settings_flags.h"
+#include "exporter/cli/offline_commands.h"
+#include "exporter/cli/settings_flags.h"
+#include "exporter/cli/tool_commands.h"
 #include "exporter/daemon/jobs.h"
 #include "exporter/daemon/pause.h"
 #include "exporter/daemon/serve.h"
-#include "exporter/tools/tool_commands.h"
 
 namespace wavemeter {
 namespace {
@@ -28,7 +28,7 @@ void add_serve(CLI::App& app, int& exit_status) {
       "  wavemeter serve\n"
       "  wavemeter serve --config.file /etc/wavemeter/config.yaml --web.listen-address :9420");
   const auto sources = std::make_shared<config::Sources>();
-  commands::add_settings_flags(command, *sources);
+  cli::add_settings_flags(command, *sources);
   command.callback([sources, &exit_status] { exit_status = status_of(daemon::serve(*sources)); });
 }
 
@@ -36,7 +36,7 @@ std::shared_ptr<daemon::PauseRequest> add_pause_flags(CLI::App& command) {
   auto request = std::make_shared<daemon::PauseRequest>();
   command.add_option("--gpu", request->gpu, "One GPU: its PCI address, number, card or render node (default: all)")
       ->type_name("GPU");
-  commands::add_settings_flags(command, request->sources, {"config.file", "path.control-socket"});
+  cli::add_settings_flags(command, request->sources, {"config.file", "path.control-socket"});
   return request;
 }
 
@@ -76,8 +76,7 @@ void add_jobs(CLI::App& app, int& exit_status) {
   }
   auto* json = command.add_flag("--json", request->json, "One JSON object a line");
   command.add_flag("--csv", request->csv, "CSV, with a heading")->excludes(json);
-  commands::add_settings_flags(command, request->sources,
-                               {"config.file", "path.state", "path.control-socket", "node.name"});
+  cli::add_settings_flags(command, request->sources, {"config.file", "path.state", "path.control-socket", "node.name"});
   command.callback([request, &exit_status] { exit_status = status_of(daemon::print_jobs(*request)); });
 }
 
@@ -114,8 +113,8 @@ int run(int argc, char** argv) {
   // The chosen command runs while the arguments are parsed.
   int exit_status = 0;
   add_serve(app, exit_status);
-  commands::add_offline_commands(app, exit_status);
-  tools::add_tool_commands(app, exit_status);
+  cli::add_offline_commands(app, exit_status);
+  cli::add_tool_commands(app, exit_status);
   add_jobs(app, exit_status);
   add_pause(app, exit_status);
   add_resume(app, exit_status);

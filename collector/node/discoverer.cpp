@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/files.h"
-#include "collector/devices/discovery.h"
+#include "collector/sources/devices/discovery.h"
 
 namespace wavemeter::node {
 namespace {

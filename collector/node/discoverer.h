@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/worker.h"
-#include "collector/counters/candidate.h"
 #include "collector/model/status.h"
+#include "collector/sources/counters/candidate.h"
 
 namespace wavemeter::node {
 

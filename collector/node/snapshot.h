@@ -7,10 +7,10 @@
 
 #include "base/time.h"
 #include "collector/accounting/snapshot.h"
-#include "collector/activity/snapshot.h"
-#include "collector/counters/snapshot.h"
 #include "collector/model/device.h"
 #include "collector/model/status.h"
+#include "collector/sources/counters/snapshot.h"
+#include "collector/sources/presence/snapshot.h"
 #include "collector/sources/sensors/snapshot.h"
 #include "collector/store/snapshot.h"
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "collector/activity/activity_monitor.h"
-#include "collector/counters/counter_service.h"
 #include "collector/node/bookkeeper.h"
 #include "collector/node/discoverer.h"
 #include "collector/node/role.h"
 #include "collector/node/snapshot.h"
 #include "collector/node/status_log.h"
+#include "collector/sources/activity/activity_monitor.h"
+#include "collector/sources/counters/counter_service.h"
 #include "collector/sources/sensors/sensor_monitor.h"
 #include "collector/sources/workloads/workload_source.h"
 

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "collector/protocol/messages.h"
-#include "collector/rocr/host_buffer.h"
-#include "collector/rocr/queue.h"
+#include "collector/sampler/protocol/messages.h"
+#include "collector/sampler/rocr/host_buffer.h"
+#include "collector/sampler/rocr/queue.h"
 #include "pm4/program.h"
 
 namespace wavemeter::sampler {

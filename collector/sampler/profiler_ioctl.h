@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "base/fd.h"
-#include "collector/protocol/messages.h"
+#include "collector/sampler/protocol/messages.h"
 
 namespace wavemeter::sampler {
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "collector/protocol/messages.h"
+#include "collector/sampler/protocol/messages.h"
 
 // Safe from any thread. A daemon that is gone is noticed by the thread that reads its requests.
 namespace wavemeter::sampler {

@@ -8,8 +8,8 @@
 #include <mutex>
 
 #include "base/fd.h"
-#include "collector/devices/render_node.h"
 #include "collector/sampler/replies.h"
+#include "collector/sources/devices/render_node.h"
 
 namespace wavemeter::sampler {
 namespace {

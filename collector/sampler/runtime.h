@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "collector/protocol/messages.h"
-#include "collector/rocr/api.h"
+#include "collector/sampler/protocol/messages.h"
+#include "collector/sampler/rocr/api.h"
 
 namespace wavemeter::sampler {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <utility>
 
-#include "collector/protocol/messages.h"
+#include "collector/sampler/protocol/messages.h"
 #include "pm4/program.h"
 
 namespace wavemeter::sampler {

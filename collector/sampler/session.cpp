@@ -3,9 +3,9 @@
 #include <cerrno>
 
 #include "base/files.h"
-#include "collector/protocol/topology.h"
-#include "collector/rocr/agents.h"
+#include "collector/sampler/protocol/topology.h"
 #include "collector/sampler/replies.h"
+#include "collector/sampler/rocr/agents.h"
 #include "collector/sampler/runtime.h"
 
 namespace wavemeter::sampler {

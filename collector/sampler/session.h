@@ -3,10 +3,10 @@
 #include <memory>
 #include <optional>
 
-#include "collector/devices/render_node.h"
-#include "collector/protocol/messages.h"
 #include "collector/sampler/counter_queue.h"
 #include "collector/sampler/profiler_lock.h"
+#include "collector/sampler/protocol/messages.h"
+#include "collector/sources/devices/render_node.h"
 
 namespace wavemeter::sampler {
 

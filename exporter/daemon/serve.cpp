@@ -10,7 +10,7 @@
 #include "base/capabilities.h"
 #include "base/heap.h"
 #include "base/text.h"
-#include "collector/activity/activity_monitor.h"
+#include "collector/sources/activity/activity_monitor.h"
 #include "exporter/control/server.h"
 #include "exporter/daemon/jobs.h"
 #include "exporter/daemon/reloader.h"

@@ -10,9 +10,9 @@
 #include "base/heap.h"
 #include "base/text.h"
 #include "collector/node/snapshot.h"
-#include "exporter/catalogue/catalogue.h"
-#include "exporter/exposition/gzip.h"
-#include "exporter/exposition/negotiation.h"
+#include "exporter/metrics/catalogue/catalogue.h"
+#include "exporter/metrics/exposition/gzip.h"
+#include "exporter/metrics/exposition/negotiation.h"
 
 namespace wavemeter::http {
 namespace {

@@ -9,10 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include "exporter/catalogue/own_metrics.h"
-#include "exporter/exposition/pieces.h"
 #include "exporter/http/security.h"
 #include "exporter/http/server.h"
+#include "exporter/metrics/catalogue/own_metrics.h"
+#include "exporter/metrics/exposition/pieces.h"
 
 namespace wavemeter::http {
 

@@ -35,7 +35,7 @@ TESTED_ELSEWHERE = {
 
 
 def test_the_tests_named_above_exist():
-    sources = [*ROOT.glob("test/e2e/test_*.py"), *ROOT.glob("pm4/*_test.cpp"), *ROOT.glob("collector/*/*_test.cpp")]
+    sources = [*ROOT.glob("test/e2e/test_*.py"), *ROOT.glob("pm4/*_test.cpp"), *ROOT.glob("collector/**/*_test.cpp")]
     defined = set(re.findall(r"^(?:def |\w+\(\w+,\s+)(\w+)", "".join(path.read_text() for path in sources), re.MULTILINE))
     assert set(" ".join(TESTED_ELSEWHERE.values()).split()) - defined == set()
 

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "collector/devices/render_node.h"
+#include "collector/sources/devices/render_node.h"
 
 namespace wavemeter::sensors {
 

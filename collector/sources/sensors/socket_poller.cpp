@@ -14,7 +14,7 @@ constexpr Duration kPeriod = 1s;
 // Samples of an instant, taken every whole second, would always meet a periodic load in the same phase.
 constexpr Duration kInstantPeriod = 937ms;
 // Any fixed period meets some load in one phase. That matters where such samples are all there is to integrate.
-constexpr Duration kInstantJitter = 500ms;
+constexpr Duration kInstantJitter = 100ms;
 constexpr Duration kSleepMargin = 5s;
 // The driver gives the firmware two seconds to answer.
 constexpr Duration kBlockedAfter = 3s;
@@ -78,7 +78,7 @@ struct SocketPoller::Shared {
       last_read = now + std::exchange(lag, {});
       eager_reads = std::max(eager_reads - 1, 0);
       PowerReading& reading = fresh->reading;
-      if (!reading.averaged && !reading.accumulator) last_read -= Duration(random() % kInstantJitter.count());
+      if (!reading.averaged && !reading.accumulator) last_read += Duration(random() % kInstantJitter.count());
       reading.after_rest = std::exchange(rested, timely && pause_after(*fresh, in_use || eager_reads > 0) > kPeriod);
       if (timely && readings.size() < kMostUndrained) readings.push_back(reading);
       report.swap(fresh);

@@ -65,13 +65,21 @@ void add_claimed(const kubelet::ClaimedDevice& claimed, Reservation& reservation
   }
 }
 
+// amd.com/gpu, or a kind of partition such as amd.com/cpx_nps4. AMD's network cards have that domain too.
+bool is_gpu_resource(std::string_view resource) {
+  constexpr std::string_view kDomain = "amd.com/";
+  if (!resource.starts_with(kDomain)) return false;
+  resource.remove_prefix(kDomain.size());
+  return resource.starts_with("gpu") || resource.find("px") == 1;
+}
+
 Reservation reservation_of(const kubelet::Pod& pod, const kubelet::Container& container) {
   Reservation reservation{.names = {.kind = WorkloadKind::kPod,
                                     .pod_namespace = valid_utf8(pod.pod_namespace()),
                                     .pod = valid_utf8(pod.name()),
                                     .container = valid_utf8(container.name())}};
   for (const kubelet::PluginDevices& devices : container.devices()) {
-    if (!devices.resource().starts_with("amd.com/")) continue;
+    if (!is_gpu_resource(devices.resource())) continue;
     for (const std::string& id : devices.ids()) {
       if (!id.empty()) reservation.plugin_ids.push_back(to_lower(id));
     }

@@ -1,0 +1,1 @@
+wavemeter_library(activity PUBLIC wavemeter::queues wavemeter::drm)

@@ -1,0 +1,1 @@
+wavemeter_library(drm PUBLIC wavemeter::presence wavemeter::probes)

@@ -1,0 +1,1 @@
+wavemeter_library(presence PUBLIC wavemeter::model)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "collector/sources/presence/kfd_sysfs.h"
+#include "collector/sources/presence/procfs.h"
+#include "collector/sources/presence/stays.h"
+#include "collector/sources/presence/tenants.h"
+#include "config/settings.h"
+
+namespace wavemeter::activity {
+
+// Finds a device by the names that the kernel gives it. Thread-safe.
+class DeviceIndex {
+ public:
+  void set(std::vector<Device> devices);
+  std::vector<Device> all() const;
+
+  std::optional<DeviceId> by_gpu_id(uint32_t gpu_id) const;
+  std::optional<DeviceId> by_drm_minor(uint64_t minor) const;
+  // Partitions share a PCI address; the minor, where it is one of theirs, tells them apart.
+  std::optional<DeviceId> by_pci_address(std::string_view address, std::optional<uint32_t> minor) const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<Device> devices_;
+};
+
+// What the sources of activity share.
+struct Context {
+  Context(const config::Paths& paths, ProcessResolver& resolver, int32_t other_sampler = 0)
+      : procfs(paths.procfs), kfd(paths.sysfs), tenants(procfs, resolver) {
+    tenants.set_other_sampler(other_sampler);
+  }
+
+  const Procfs procfs;
+  const KfdSysfs kfd;
+  DeviceIndex devices;
+  Tenants tenants;
+  Stays stays;
+};
+
+}  // namespace wavemeter::activity

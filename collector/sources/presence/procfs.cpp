@@ -1,0 +1,66 @@
+#include "collector/sources/presence/procfs.h"
+
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <ratio>
+
+#include "base/files.h"
+#include "collector/sources/presence/numbered_entries.h"
+
+namespace wavemeter::activity {
+namespace {
+
+constexpr std::string_view kInitialPidNamespace = "pid:[4026531836]";  // PROC_PID_INIT_INO
+constexpr int32_t kKthreadd = 2;
+
+}  // namespace
+
+Procfs::Procfs(std::string root) : root_(std::move(root)), shows_host_pids_(find_host_pids()) {}
+
+bool Procfs::find_host_pids() const {
+  // Kernel threads live in the initial namespace alone. This also finds the host's procfs mounted in a container.
+  if (const auto second = status(kKthreadd); second && second->kernel_thread) return true;
+  if (const auto own = read_link(root_ + "/self/ns/pid")) return *own == kInitialPidNamespace;
+  // A live procfs without this process is some other container's. A copy is taken at its word.
+  struct statfs filesystem{};
+  return ::statfs(root_.c_str(), &filesystem) == 0 && filesystem.f_type != PROC_SUPER_MAGIC;
+}
+
+std::optional<ProcessStat> Procfs::status(int32_t pid) const {
+  if (auto stat = read_process_stat(root_, pid)) return stat;
+  const std::string directory = fmt::format("{}/{}", root_, pid);
+  if (!path_exists(directory)) return std::nullopt;
+  return ProcessStat{.comm = read_value(directory + "/comm").value_or("")};
+}
+
+std::vector<OpenFile> Procfs::open_devices(int32_t pid) const {
+  const std::string directory = fmt::format("{}/{}/fd", root_, pid);
+  std::vector<NumberedEntry> descriptors;
+  std::vector<OpenFile> files;
+  if (!list_numbered(directory, descriptors)) return files;
+  for (const NumberedEntry& descriptor : descriptors) {
+    // Following the link instead could block on a tenant's network file system.
+    auto target = read_link(fmt::format("{}/{}", directory, descriptor.number));
+    if (target && target->starts_with("/dev/")) files.push_back({descriptor.number, std::move(*target)});
+  }
+  return files;
+}
+
+bool Procfs::has_open(int32_t pid, dev_t device) const {
+  return std::ranges::any_of(open_devices(pid), [&](const OpenFile& file) {
+    struct stat status{};
+    return ::stat(fmt::format("{}/{}/fd/{}", root_, pid, file.fd).c_str(), &status) == 0 && S_ISCHR(status.st_mode) &&
+           status.st_rdev == device;
+  });
+}
+
+uint64_t to_start_ticks(uint64_t nanoseconds_since_boot) {
+  static const uint64_t kTick = std::nano::den / ::sysconf(_SC_CLK_TCK);
+  return nanoseconds_since_boot / kTick;
+}
+
+}  // namespace wavemeter::activity

@@ -1,0 +1,57 @@
+#include "collector/sources/probes/program_copies.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <optional>
+#include <utility>
+
+#include "base/text.h"
+
+namespace wavemeter::activity {
+
+bool kernel_needs_stand_ins() {
+  constexpr unsigned kFirstMajorVersion = 7;
+  utsname system{};
+  ::uname(&system);
+  const std::string_view release = system.release;
+  return parse_integer<unsigned>(release.substr(0, release.find('.'))) >= kFirstMajorVersion;
+}
+
+ProgramCopies::ProgramCopies(bpf_object* object, const bpf_program* first, bool used) {
+  const bool with_stand_ins = kernel_needs_stand_ins();
+  bpf_program* program = nullptr;
+  while ((program = bpf_object__next_program(object, program)) != nullptr) {
+    if (!std::string_view(bpf_program__name(program)).starts_with(bpf_program__name(first))) continue;
+    const bool wanted = used && (program == first || with_stand_ins);
+    bpf_program__set_autoload(program, wanted);
+    if (wanted) copies_.push_back({program});
+  }
+}
+
+Result<> ProgramCopies::attach(std::vector<Link>& links, const char* tracepoint) const {
+  for (const Copy& copy : copies_) {
+    Link link(tracepoint != nullptr ? bpf_program__attach_raw_tracepoint(copy.program, tracepoint)
+                                    : bpf_program__attach(copy.program));
+    if (!link) return fail_errno(bpf_program__name(copy.program), errno);
+    links.push_back(std::move(link));
+  }
+  return {};
+}
+
+uint64_t ProgramCopies::take_skipped() {
+  std::optional<uint64_t> fewest;
+  for (Copy& copy : copies_) {
+    bpf_prog_info info{};
+    uint32_t size = sizeof info;
+    if (bpf_obj_get_info_by_fd(bpf_program__fd(copy.program), &info, &size) != 0) continue;
+    const uint64_t skipped = info.recursion_misses - std::exchange(copy.skipped, info.recursion_misses);
+    fewest = std::min(fewest.value_or(skipped), skipped);
+  }
+  return fewest.value_or(0);
+}
+
+}  // namespace wavemeter::activity

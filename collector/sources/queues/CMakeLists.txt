@@ -1,0 +1,1 @@
+wavemeter_library(queues PUBLIC wavemeter::presence wavemeter::probes)

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/fd.h"
+#include "base/result.h"
+#include "config/settings.h"
+#include "exporter/cli/common/signals.h"
+#include "exporter/control/client.h"
+#include "exporter/status/view.h"
+
+namespace wavemeter::node {
+class Collector;
+}
+
+namespace wavemeter::cli {
+
+inline constexpr pm4::DimensionSet kEveryDimension = [] {
+  pm4::DimensionSet all;
+  for (const pm4::Dimension dimension : pm4::kDimensions) all.insert(dimension);
+  return all;
+}();
+
+// Where a command gets its views of the node: from the running daemon, or from a collector of its own.
+class Meter {
+ public:
+  // `gpu` is a PCI address, or empty for every GPU. Views leave the others out.
+  explicit Meter(std::string gpu);
+  Meter(const Meter&) = delete;
+  Meter& operator=(const Meter&) = delete;
+  ~Meter();
+
+  // False where no daemon runs. Fails where one may run but does not let us in.
+  Result<bool> find_daemon(const config::Paths& paths);
+  // Starts a collector, which views come from after that, and waits until every source has had its try. Counters are
+  // borrowed from the daemon, if one was found. Fails with EBUSY while another command has them.
+  Result<> start_collector(config::Settings settings, Signals& signals);
+  // The same, but where `found` by find_daemon() is an error or the counters are taken, it goes without them and
+  // returns why.
+  Result<std::optional<Error>> start_with_what_is_free(const Result<bool>& found, config::Settings settings,
+                                                       Signals& signals);
+  // After start_collector().
+  void reconfigure(config::Settings settings);
+  // Null before start_collector().
+  node::Collector* collector() const { return collector_.get(); }
+
+  // `query` is that of status::view_of().
+  Result<status::NodeView> view(std::string_view query);
+  // The same, after ending every window, so that it holds all that has happened until now.
+  Result<status::NodeView> fresh_view(std::string_view query);
+
+ private:
+  Result<> claim_counters(const config::Paths& paths);
+  config::Settings own_settings(config::Settings settings) const;
+
+  std::string gpu_;
+  std::optional<control::Client> daemon_;
+  std::vector<UniqueFd> locks_;
+  std::string state_directory_;
+  std::unique_ptr<node::Collector> collector_;
+};
+
+// The PCI address that `name` means; empty for an empty name.
+Result<std::string> resolve_gpu(const config::Paths& paths, std::string_view name);
+
+// The status that says why a GPU is not counting. Null where none does.
+const SourceStatus* why_not_counting(const status::NodeView& view, const status::GpuView& gpu);
+
+}  // namespace wavemeter::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "exporter/cli/doctor/check.h"
+#include "exporter/cli/doctor/kernel_runner.h"
+#include "exporter/status/view.h"
+
+// Judges the runs of the test kernel on one GPU. No I/O.
+namespace wavemeter::cli {
+
+// The query that the views below need.
+inline constexpr std::string_view kTrialQuery = "events=grbm_count,grbm_busy,sq_waves";
+
+struct Trial {
+  int32_t pid = 0;
+  // A long kernel, under the default events.
+  KernelRun run;
+  std::vector<status::GpuView> during;  // one for each read while it ran
+  std::optional<KernelRun> uncounted;   // the same with the counters off
+  // A short one, under events that need no clearing, so that each of its waves must be counted.
+  uint64_t waves = 0;
+  status::GpuView quiet;   // a moment before `before`, with no kernel of ours in between
+  status::GpuView before;  // just before the launch
+  status::GpuView after;
+};
+
+// clock, waves, attribution, read_index and overhead.
+std::vector<Check> check_trial(const Trial& trial);
+
+}  // namespace wavemeter::cli

@@ -1,0 +1,10 @@
+# Writes code_objects.cpp from the file TARGET.hsaco of each of TARGETS.
+set(text "#include \"exporter/cli/doctor/selftest/code_objects.h\"\n\n")
+string(APPEND text "std::span<const unsigned char> wavemeter::selftest::code_object_for(std::string_view target) {\n")
+foreach(target IN LISTS TARGETS)
+  file(READ ${target}.hsaco digits HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes ${digits})
+  string(APPEND text "  alignas(16) static constexpr unsigned char ${target}[] = {${bytes}};\n")
+  string(APPEND text "  if (target == \"${target}\") return ${target};\n")
+endforeach()
+file(WRITE code_objects.cpp "${text}  return {};\n}\n")

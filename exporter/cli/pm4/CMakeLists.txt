@@ -1,0 +1,1 @@
+wavemeter_library(cli_pm4 PUBLIC wavemeter::config)

@@ -1,0 +1,1 @@
+wavemeter_library(cli_stat PUBLIC wavemeter::cli_common)

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "config/settings.h"
+#include "exporter/cli/stat/stat_output.h"
+
+namespace wavemeter::cli {
+
+// Zero and empty mean "not given".
+struct StatOptions {
+  std::vector<std::string> events;
+  std::string per;
+  std::string gpu;
+  bool all = false;
+  std::vector<int32_t> pids;
+  std::vector<std::string> command;
+  uint32_t interval_ms = 0;
+  uint32_t interval_count = 0;
+  uint32_t timeout_ms = 0;
+  StatFormat format;
+  std::string output;
+  bool append = false;
+};
+
+// Returns the exit status: the command's, if there is one.
+Result<int> run_stat(const StatOptions& options, const config::Settings& settings);
+
+}  // namespace wavemeter::cli

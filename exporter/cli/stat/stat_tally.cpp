@@ -1,0 +1,106 @@
+#include "exporter/cli/stat/stat_tally.h"
+
+#include <algorithm>
+
+#include "pm4/meanings.h"
+
+namespace wavemeter::cli {
+namespace {
+
+// Adds each cell's growth to its row. A cell that is new grew from zero.
+void add_growth(const StatCounter& counter, const status::Counts& last, const status::Counts& now,
+                std::map<pm4::Location, uint64_t>& sums) {
+  std::map<pm4::Location, uint64_t> before;
+  for (size_t i = 0; i < std::min(last.cells.size(), last.values.size()); ++i) before[last.cells[i]] = last.values[i];
+  for (size_t i = 0; i < std::min(now.cells.size(), now.values.size()); ++i) {
+    const auto place = counter.place_of(now.cells[i]);
+    if (place) sums[*place] += now.values[i] - std::min(now.values[i], before[now.cells[i]]);
+  }
+}
+
+bool descends_from(const status::ProcessView& process, const std::vector<int32_t>& roots) {
+  return std::ranges::any_of(
+      roots, [&](int32_t root) { return process.pid == root || std::ranges::count(process.ancestors, root) != 0; });
+}
+
+}  // namespace
+
+StatTally::StatTally(std::vector<StatCounter> counters, std::vector<int32_t> roots, const status::NodeView& start)
+    : roots_(std::move(roots)) {
+  for (StatCounter& counter : counters) progress_.push_back({.counter = std::move(counter)});
+  add(start);
+  take();
+  active_seconds_ = estimated_seconds_ = 0;
+}
+
+void StatTally::add_device(Progress& progress, const status::NodeView& view) {
+  const status::GpuView* gpu = view.find(progress.counter.gpu);
+  // The time up to which this GPU's totals are complete.
+  const double time = gpu != nullptr && gpu->counting ? gpu->last_read_seconds.value_or(view.monotonic_seconds)
+                                                      : view.monotonic_seconds;
+  progress.elapsed += time - std::exchange(progress.last_time, time);
+
+  const status::EventView* event = gpu != nullptr ? gpu->find(progress.counter.event) : nullptr;
+  if (event == nullptr) return;
+  progress.stuck = event->stuck;
+  progress.seconds += std::max(0.0, event->seconds - std::exchange(progress.last_seconds, event->seconds));
+  if (!event->counts || !roots_.empty()) return;
+  add_growth(progress.counter, progress.last_counts, *event->counts, progress.sums);
+  progress.last_counts = *event->counts;
+}
+
+void StatTally::add_process(const std::string& gpu, const status::ProcessView& process, status::UsageView& last) {
+  const status::UsageView& now = process.usage;
+  saw_process_ = true;
+  active_seconds_ += now.active_seconds - std::exchange(last.active_seconds, now.active_seconds);
+  estimated_seconds_ += now.estimated_seconds - std::exchange(last.estimated_seconds, now.estimated_seconds);
+  for (const status::Counts& counts : now.counts) {
+    auto before = std::ranges::find(last.counts, counts.event, &status::Counts::event);
+    if (before == last.counts.end()) before = last.counts.emplace(before);
+    for (Progress& each : progress_) {
+      if (each.counter.gpu == gpu && each.counter.event == counts.event) {
+        add_growth(each.counter, *before, counts, each.sums);
+      }
+    }
+    *before = counts;
+  }
+}
+
+void StatTally::add(const status::NodeView& view) {
+  for (Progress& progress : progress_) add_device(progress, view);
+  std::map<ProcessId, status::UsageView> remaining;
+  for (const status::GpuView& gpu : view.gpus) {
+    for (const status::ProcessView& process : gpu.processes) {
+      const ProcessId id{gpu.name(), process.pid, process.start_ticks};
+      if (!processes_.contains(id) && !descends_from(process, roots_)) continue;
+      add_process(gpu.name(), process, remaining[id] = std::move(processes_[id]));
+    }
+  }
+  processes_ = std::move(remaining);
+}
+
+std::vector<StatRow> StatTally::take() {
+  std::vector<StatRow> rows;
+  for (Progress& progress : progress_) {
+    const StatCounter& counter = progress.counter;
+    StatRow row{.gpu = counter.gpu, .label = counter.label, .unit = pm4::unit_of(counter.event)};
+    if (!counter.supported) {
+      row.absence = "not supported";
+    } else if (progress.stuck || progress.seconds <= 0) {
+      row.absence = progress.stuck ? "stuck" : "not counted";
+    } else {
+      row.seconds = progress.seconds;
+      row.counted_ratio = progress.seconds / std::max(progress.seconds, progress.elapsed);
+    }
+    for (const pm4::Location& place : counter.places) {
+      row.place = place;
+      if (row.absence.empty()) row.value = progress.sums[place];
+      rows.push_back(row);
+    }
+    progress.sums.clear();
+    progress.seconds = progress.elapsed = 0;
+  }
+  return rows;
+}
+
+}  // namespace wavemeter::cli

@@ -1,0 +1,1 @@
+wavemeter_library(cli_top PUBLIC wavemeter::cli_common)

@@ -1,0 +1,1 @@
+wavemeter_add_subdirectories()
