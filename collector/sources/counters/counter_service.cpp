@@ -54,13 +54,14 @@ DeviceCounter* CounterService::find_present(DeviceId device) const {
 }
 
 // The lock reaches the existing queues of only the partition that it names, so it names the one with the most.
+// Partitions open side by side, so all must break a tie alike.
 uint32_t CounterService::partition_to_lock(const DeviceCounter& opener) const {
-  const DeviceCounter* best = &opener;
+  const DeviceCounter* best = nullptr;
   for (const DeviceCounter* other : present_) {
     if (other->device().gpu != opener.device().gpu || !other->device().compute) continue;
-    if (other->tenants().compute_queues > best->tenants().compute_queues) best = other;
+    if (other->tenants().compute_queues > (best != nullptr ? best->tenants().compute_queues : 0)) best = other;
   }
-  return best->device().compute->gpu_id;
+  return (best != nullptr ? *best : opener).device().compute->gpu_id;
 }
 
 Reason CounterService::node_hold(TimePoint now) const {
