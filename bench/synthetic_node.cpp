@@ -24,7 +24,7 @@ SyntheticNode::SyntheticNode(size_t gpus, size_t pods, size_t spans_per_pod)
 
 void SyntheticNode::add_gpu() {
   const pm4::Target& target = *pm4::find_target("gfx942");
-  const pm4::Topology topology = pm4::example_board(target).topology;
+  const pm4::Topology topology = pm4::example_topology(target);
   const auto id = static_cast<DeviceId>(gpus_.size());
   const std::string address = fmt::format("0000:{:02x}:00.0", 3 + (4 * id));
   base_.devices.push_back({.id = id, .gpu = address, .model = "MI300X (synthetic)", .target = "gfx942"});

@@ -123,7 +123,7 @@ std::vector<Option> make_options() {
                    "Count, then hold nothing on any GPU, in turn"},
                   &Counters::duty_cycle, read_duty_cycle, write_duty_cycle),
     counters.choice({"counters.power_state", "counters.power-state", "STATE", kValue,
-                     "standard or peak pins RDNA4 clocks so that counters count; it slows jobs"},
+                     "standard or peak pins RDNA clocks so that counters count; it slows jobs"},
                     &Counters::power_state, {"unchanged", "standard", "peak"}),
     counters.choice({"counters.profiler_ioctl", "counters.profiler-ioctl", "WHEN", kValue,
                      "auto, on or off; auto avoids the drivers that it may deadlock"},

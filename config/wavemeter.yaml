@@ -14,7 +14,7 @@ counters:
   idle_stop: 5m
   # Or count in turns, and hold nothing in between: {count_for: 10s, rest_for: 50s}
   duty_cycle: never
-  # standard or peak pins an RDNA4 GPU's clocks, so that all its counters count. It slows jobs.
+  # standard or peak pins an RDNA GPU's clocks, so that all its counters count. It slows jobs.
   power_state: unchanged
   # on also calls it on drivers that it may deadlock, as Linux 7.2 to 7.4. off never calls it.
   profiler_ioctl: auto

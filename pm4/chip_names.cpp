@@ -1,5 +1,7 @@
 #include "pm4/chip_names.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "pm4/event_table.h"
@@ -13,39 +15,38 @@
 namespace wavemeter::pm4 {
 namespace {
 
-std::optional<Generation> generation_shown_by(const Packet& packet) {
-  constexpr size_t kGfx9AcquireDwords = 7;
-  using enum Generation;
-  if (packet.type() != 3 || packet.is_cut_off()) return std::nullopt;
+bool could_send(const Generation& generation, const Packet& packet, bool sets_rlc_clock) {
+  constexpr size_t kShortAcquireDwords = 7;
   switch (opcode_of(packet.header())) {
     case Opcode::kAcquireMem:
-      return packet.length == kGfx9AcquireDwords ? kGfx9 : kGfx12;
+      return generation.has_short_acquire == (packet.length == kShortAcquireDwords);
     case Opcode::kSetContextRegPairs:
     case Opcode::kSetShRegPairs:
     case Opcode::kSetUconfigRegPairs:
-      return kGfx12;
-    case Opcode::kSetUconfigReg: {
-      const uint32_t address = reg::kUconfigBase + packet.dwords[1];
-      if (address == reg::kRlcPerfmonClkCntl) return kGfx9;
-      return std::nullopt;
-    }
+      return generation.has_register_pairs;
     case Opcode::kCopyData:
-      if (decode_operation(kGfx9, packet.dwords)) return kGfx9;
-      return decode_operation(kGfx12, packet.dwords) ? std::optional(kGfx12) : std::nullopt;
+      return decode_operation(generation, packet.dwords).has_value();
+    case Opcode::kSetUconfigReg: {
+      const auto operation = decode_operation(generation, packet.dwords);
+      const bool starts = operation == Operation(WriteRegister{reg::kCpPerfmonCntl, reg::kPerfmonCount});
+      return (!starts && !sets_rlc_clock) || generation.sets_rlc_clock == sets_rlc_clock;
+    }
     default:
-      return std::nullopt;
+      return true;
   }
 }
 
-std::optional<Generation> guess_generation(std::span<const uint32_t> stream) {
-  // GFX9 must set its RLC clock before it counts, so a stream that starts counters without that is GFX12's.
-  const auto start_counting = encode(Generation::kGfx12, {{WriteRegister{reg::kCpPerfmonCntl, reg::kPerfmonCount}}});
-  for (size_t offset = 0; offset < stream.size(); offset += packet_length(stream[offset])) {
+// A packet that none of the remaining generations would send tells nothing.
+std::vector<const Generation*> possible_generations(std::span<const uint32_t> stream) {
+  std::vector<const Generation*> possible(generations().begin(), generations().end());
+  for (size_t offset = 0; offset < stream.size() && possible.size() > 1; offset += packet_length(stream[offset])) {
     const Packet packet = packet_at(stream, offset);
-    if (const auto generation = generation_shown_by(packet)) return generation;
-    if (std::ranges::equal(packet.dwords, start_counting)) return Generation::kGfx12;
+    if (packet.type() != 3 || packet.is_cut_off()) continue;
+    const bool sets_rlc_clock = packet.length > 1 && reg::kUconfigBase + packet.dwords[1] == reg::kRlcPerfmonClkCntl;
+    const auto ruled_out = [&](const Generation* each) { return !could_send(*each, packet, sets_rlc_clock); };
+    if (!std::ranges::all_of(possible, ruled_out)) std::erase_if(possible, ruled_out);
   }
-  return std::nullopt;
+  return possible;
 }
 
 std::string describe_index(uint32_t value) {
@@ -84,14 +85,16 @@ std::string selected_event(const Target& target, uint32_t address, uint32_t valu
 }  // namespace
 
 ChipNames::ChipNames(const Target* target, std::span<const uint32_t> stream)
-    : target_(target), generation_(target != nullptr ? target->generation : guess_generation(stream)) {}
+    : target_(target),
+      generations_(target != nullptr ? std::vector{&target->generation} : possible_generations(stream)) {}
 
 std::string ChipNames::register_at(uint32_t address) const {
-  const std::string_view first = register_name(generation_.value_or(Generation::kGfx9), address);
-  const std::string_view second = register_name(generation_.value_or(Generation::kGfx12), address);
-  if (first.empty() && second.empty()) return fmt::format("register {:#x}", address);
-  if (first.empty() || second.empty() || first == second) return std::string(first.empty() ? second : first);
-  return fmt::format("{}|{}", first, second);
+  std::vector<std::string_view> names;
+  for (const Generation* generation : generations_) {
+    const std::string_view name = register_name(*generation, address);
+    if (!name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return names.empty() ? fmt::format("register {:#x}", address) : fmt::format("{}", fmt::join(names, "|"));
 }
 
 std::string ChipNames::meaning(uint32_t address, uint32_t value) const {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "pm4/targets.h"
 
@@ -12,10 +12,10 @@ namespace wavemeter::pm4 {
 // Names registers and their values, as far as it is known which chip a stream is for.
 class ChipNames {
  public:
-  // Without a target, the generation is the one that the stream's packets give away, if they do.
+  // Without a target, it goes by the generations that could have sent the stream's packets.
   ChipNames(const Target* target, std::span<const uint32_t> stream);
 
-  // "GFX9's|GFX12's" where the generation is unknown and they differ; the address where there is no name.
+  // "A|B" where those generations name it differently; the address where there is no name.
   std::string register_at(uint32_t address) const;
 
   // What writing the value does, such as "se 1, every sa, instance 0"; empty for most registers.
@@ -23,7 +23,7 @@ class ChipNames {
 
  private:
   const Target* target_;
-  std::optional<Generation> generation_;
+  std::vector<const Generation*> generations_;
 };
 
 }  // namespace wavemeter::pm4

@@ -27,7 +27,7 @@ std::vector<EventRow> parse_column(const Target& target) {
     const auto words = split(line, ' ');
     if (words[0] == "#") continue;
     if (words[0] == "targets") {
-      column = static_cast<size_t>(std::ranges::find(words, target.name) - words.begin());
+      column = static_cast<size_t>(std::ranges::find(words, target.event_column) - words.begin());
     } else if (words[0] == "block") {
       block = words[1];
     } else if (words.at(column) != "-") {

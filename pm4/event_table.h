@@ -19,6 +19,6 @@ struct EventRow {
 std::span<const EventRow> event_table(const Target& target);
 
 // The text of that file.
-std::string_view event_data(Generation generation);
+std::string_view event_data(const Generation& generation);
 
 }  // namespace wavemeter::pm4

@@ -43,7 +43,8 @@ constexpr std::string_view kMovedByAnyLoad =
     "<sq_wait_any> <sq_instructions> <sq_insts_valu> <sq_insts_salu> <sq_active_inst_any> <sq_active_inst_valu> "
     "<sq_inst_cycles_valu> <sq_inst_cycles_salu> <sq_thread_cycles_valu> <sqg_cycles> <sqg_busy_cycles> <sqg_waves> "
     "<sqg_wave_cycles> <ta_busy> <ta_total_wavefronts> <tcp_req> <tcp_req_miss> <tcp_total_accesses> <gl2c_hit> "
-    "<gl2c_miss> <gl2c_ea_rdreq> <gl2c_ea_wrreq> <tcc_cycle> <tcc_busy> <tcc_req> <tcc_ea_rdreq> <tcc_ea0_rdreq> "
+    "<gl2c_miss> <gl2c_ea_rdreq> <gl2c_ea_wrreq> <gl2c_mc_rdreq> <gl2c_mc_wrreq> <tcc_cycle> <tcc_busy> <tcc_req> "
+    "<tcc_ea_rdreq> <tcc_ea0_rdreq> "
     "<tcc_ea1_rdreq> <tcc_ea_wrreq> <tcc_ea0_wrreq> <tcc_ea1_wrreq>";
 
 std::string bracketed(std::string_view event) { return "<" + std::string(event) + ">"; }

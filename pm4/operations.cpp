@@ -9,16 +9,14 @@ namespace wavemeter::pm4 {
 namespace {
 
 constexpr uint32_t kCsPartialFlush = 0x407;
-constexpr uint32_t kGfx9RegisterToMemory = 0x02002500;
-constexpr uint32_t kGfx12RegisterToMemory = 0x06006200;
-constexpr uint32_t kGfx9WriteBackAndInvalidate = 0x28C40000;
-constexpr uint32_t kGfx12WriteBackL2 = 0x00018000;
+constexpr uint32_t kWriteBackAndInvalidate = 0x28C40000;
+constexpr uint32_t kWriteBackL2 = 0x00018000;
 constexpr uint32_t kPollInterval = 0x10;
 constexpr unsigned kXccMaskShift = 24;
 
 class Encoder {
  public:
-  Encoder(Generation generation, std::vector<uint32_t>& out) : gfx9_(generation == Generation::kGfx9), out_(out) {}
+  Encoder(const Generation& generation, std::vector<uint32_t>& out) : generation_(generation), out_(out) {}
 
   void operator()(const WriteRegister& write) {
     if (write.address < reg::kUconfigBase) {
@@ -28,17 +26,17 @@ class Encoder {
     }
   }
   void operator()(const CopyRegister& copy) {
-    append(Opcode::kCopyData, {gfx9_ ? kGfx9RegisterToMemory : kGfx12RegisterToMemory, copy.address, 0,
-                               low_half(copy.destination), high_half(copy.destination)});
+    append(Opcode::kCopyData,
+           {generation_.copy_control, copy.address, 0, low_half(copy.destination), high_half(copy.destination)});
   }
   void operator()(const PartialFlush& /*flush*/) { append(Opcode::kEventWrite, {kCsPartialFlush}); }
   void operator()(const AcquireMemory& acquire) {
     const uint32_t low = low_half(acquire.first_line);
     const uint32_t high = high_half(acquire.first_line);
-    if (gfx9_) {
-      append(Opcode::kAcquireMem, {kGfx9WriteBackAndInvalidate, acquire.lines, 0, low, high, kPollInterval});
+    if (generation_.has_short_acquire) {
+      append(Opcode::kAcquireMem, {kWriteBackAndInvalidate, acquire.lines, 0, low, high, kPollInterval});
     } else {
-      append(Opcode::kAcquireMem, {0, acquire.lines, 0, low, high, kPollInterval, kGfx12WriteBackL2});
+      append(Opcode::kAcquireMem, {0, acquire.lines, 0, low, high, kPollInterval, kWriteBackL2});
     }
   }
   void operator()(const RunOnXccs& run) {
@@ -51,7 +49,7 @@ class Encoder {
     out_.insert(out_.end(), body);
   }
 
-  bool gfx9_;
+  const Generation& generation_;
   std::vector<uint32_t>& out_;
 };
 
@@ -78,14 +76,14 @@ std::optional<Operation> read_operands(std::span<const uint32_t> packet) {
 
 }  // namespace
 
-std::vector<uint32_t> encode(Generation generation, std::span<const Operation> operations) {
+std::vector<uint32_t> encode(const Generation& generation, std::span<const Operation> operations) {
   std::vector<uint32_t> stream;
   Encoder encoder(generation, stream);
   for (const Operation& operation : operations) std::visit(encoder, operation);
   return stream;
 }
 
-std::optional<Operation> decode_operation(Generation generation, std::span<const uint32_t> packet) {
+std::optional<Operation> decode_operation(const Generation& generation, std::span<const uint32_t> packet) {
   const auto operation = read_operands(packet);
   if (!operation || !std::ranges::equal(encode(generation, {&*operation, 1}), packet)) return std::nullopt;
   return operation;

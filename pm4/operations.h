@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "pm4/targets.h"
+#include "pm4/generation.h"
 
 // The five things that a counter stream asks of the command processor, each of them one packet.
 namespace wavemeter::pm4 {
@@ -46,9 +46,9 @@ struct RunOnXccs {
 
 using Operation = std::variant<WriteRegister, CopyRegister, PartialFlush, AcquireMemory, RunOnXccs>;
 
-std::vector<uint32_t> encode(Generation generation, std::span<const Operation> operations);
+std::vector<uint32_t> encode(const Generation& generation, std::span<const Operation> operations);
 
 // The operation that encodes to exactly this packet, if there is one.
-std::optional<Operation> decode_operation(Generation generation, std::span<const uint32_t> packet);
+std::optional<Operation> decode_operation(const Generation& generation, std::span<const uint32_t> packet);
 
 }  // namespace wavemeter::pm4

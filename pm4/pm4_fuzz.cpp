@@ -10,7 +10,7 @@ namespace {
 
 using namespace wavemeter::pm4;
 
-void check_operations(const Section& section, Generation generation) {
+void check_operations(const Section& section, const Generation& generation) {
   for (const Packet& packet : split_packets(section.dwords)) {
     const auto operation = decode_operation(generation, packet.dwords);
     if (operation && (packet.type() != 3 || packet.is_cut_off())) std::abort();

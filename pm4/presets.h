@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -12,8 +13,8 @@ namespace wavemeter::pm4 {
 struct Preset {
   std::string_view name;
   std::string_view purpose;
-  std::string_view gfx9;  // event names, separated by spaces; of a|b, the first that the target has
-  std::string_view gfx12;
+  // By EventFamily: event names, separated by spaces; of a|b, the first that the target has.
+  std::array<std::string_view, 3> events;
   std::string_view key_event = "grbm_count";  // a target that lacks it lacks the preset
 };
 

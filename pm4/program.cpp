@@ -19,16 +19,9 @@ constexpr uint64_t kAddressLimit = uint64_t{1} << 48;
 
 constexpr WriteRegister kBroadcast = {reg::kGrbmGfxIndex, reg::kBroadcast};
 
-// What differs between the generations.
-struct ControlValues {
-  uint32_t sq_prologue;
-  uint32_t sq_after_select;
-  uint32_t stop;
-};
-constexpr ControlValues kGfx9Values = {0xFFFF007F, 0xFFFF0057, reg::kPerfmonStop};
-constexpr ControlValues kGfx12Values = {0x55, 0x55, reg::kPerfmonStop | reg::kPerfmonSample};
 constexpr uint32_t kForceOnForEveryVmid = 0x1FFFF;
 constexpr uint32_t kEveryCu = 0xFFFFFFFF;
+constexpr std::string_view kGrbm = "GRBM";
 
 // An event in its slot.
 struct Counter {
@@ -47,13 +40,14 @@ uint32_t instance_of(const Location& cell) {
 }
 
 // GRBM_GFX_INDEX picks the cell's place on each level that it has, and broadcasts on the others.
-WriteRegister point_at(const Location& cell) {
+WriteRegister point_at(const Block& block, const Location& cell) {
   using enum Dimension;
   uint32_t index = index_or_zero(cell, kSe) << reg::kSeShift | index_or_zero(cell, kSa) << reg::kSaShift |
                    index_or_zero(cell, kWgp) << reg::kWgpShift | instance_of(cell);
   if (!cell.has(kSe)) index |= reg::kEverySe;
   if (!cell.has(kSa)) index |= reg::kEverySa;
-  if (!cell.has(kWgp) && !cell.has(kCu) && !cell.has(kChannel)) index |= reg::kEveryInstance;
+  const bool by_instance = cell.has(kWgp) || cell.has(kCu) || cell.has(kChannel) || block.read_at_instance_zero;
+  if (!by_instance) index |= reg::kEveryInstance;
   return {reg::kGrbmGfxIndex, index};
 }
 
@@ -86,12 +80,7 @@ Result<std::vector<Counter>> assign_slots(const Target& target, const Topology& 
 class ProgramBuilder {
  public:
   ProgramBuilder(const Target& target, const Topology& topology, std::vector<Counter> counters, uint64_t address)
-      : generation_(target.generation),
-        gfx9_(generation_ == Generation::kGfx9),
-        values_(gfx9_ ? kGfx9Values : kGfx12Values),
-        topology_(topology),
-        counters_(std::move(counters)),
-        address_(address) {
+      : generation_(target.generation), topology_(topology), counters_(std::move(counters)), address_(address) {
     for (const Counter& counter : counters_) program_.results.push_back({*counter.event, counter.block->bits()});
   }
 
@@ -113,10 +102,10 @@ class ProgramBuilder {
     };
     const bool prologue = any_block(&Block::needs_sq_prologue);
     Operations out = {PartialFlush{}, kBroadcast};
-    if (gfx9_) out.emplace_back(WriteRegister{reg::kRlcPerfmonClkCntl, 1});
+    if (generation_.sets_rlc_clock) out.emplace_back(WriteRegister{reg::kRlcPerfmonClkCntl, 1});
     out.emplace_back(WriteRegister{reg::kCpPerfmonCntl, reg::kPerfmonReset});
-    if (prologue) out.emplace_back(WriteRegister{reg::kSqPerfcounterCtrl, values_.sq_prologue});
-    if (!gfx9_ && (prologue || any_block(&Block::control))) {
+    if (prologue) out.emplace_back(WriteRegister{reg::kSqPerfcounterCtrl, generation_.sq_prologue});
+    if (generation_.forces_counting && (prologue || any_block(&Block::control))) {
       out.emplace_back(WriteRegister{reg::kSqPerfcounterCtrl2, kForceOnForEveryVmid});
     }
     for (const Counter& counter : counters_) select(counter, out);
@@ -134,15 +123,17 @@ class ProgramBuilder {
                                    : kBroadcast);
       out.emplace_back(WriteRegister{counter.slot.select, counter.event->id | block.select_mask});
       if (block.control == 0) continue;
-      if (gfx9_) out.emplace_back(WriteRegister{reg::kSqPerfcounterMask, kEveryCu});
-      out.emplace_back(WriteRegister{block.control, values_.sq_after_select});
+      if (generation_.sets_sq_mask) out.emplace_back(WriteRegister{reg::kSqPerfcounterMask, kEveryCu});
+      out.emplace_back(WriteRegister{block.control, generation_.sq_after_select});
     }
   }
 
   Result<Operations> read() {
     Operations out = {WriteRegister{reg::kCpPerfmonCntl, reg::kPerfmonCount | reg::kPerfmonSample}};
     for (uint32_t xcc = 0; xcc < topology_.xccs; ++xcc) {
-      Operations body = {kBroadcast, PartialFlush{}};
+      Operations body = {kBroadcast};
+      if (generation_.always_counts_grbm) copy_first_grbm_slot(body);
+      body.emplace_back(PartialFlush{});
       for (size_t i = 0; i < counters_.size(); ++i) copy_cells(counters_[i], xcc, program_.results[i], body);
       body.emplace_back(kBroadcast);
       if (!append_for_xcc(xcc, body, out)) {
@@ -157,23 +148,30 @@ class ProgramBuilder {
     return out;
   }
 
+  // The first cell of the results then overwrites it.
+  void copy_first_grbm_slot(Operations& out) const {
+    const Slot& slot = std::ranges::find_if(counters_, [](auto& each) { return each.block->name == kGrbm; })->slot;
+    out.insert(out.end(), {CopyRegister{slot.low, address_}, CopyRegister{slot.high, address_ + 4}});
+  }
+
   void copy_cells(const Counter& counter, uint32_t xcc, ResultRange& range, Operations& out) {
     std::optional<uint32_t> instance;
     for (Location cell : counter.cells) {
       if (std::exchange(instance, instance_of(cell)) != instance_of(cell)) out.emplace_back(kBroadcast);
       const uint32_t offset = next_cell();
-      out.emplace_back(point_at(cell));
+      out.emplace_back(point_at(*counter.block, cell));
       out.emplace_back(CopyRegister{counter.slot.low, address_ + offset});
       if (counter.slot.high != 0) out.emplace_back(CopyRegister{counter.slot.high, address_ + offset + 4});
-      if (gfx9_) cell[Dimension::kXcc] = static_cast<int16_t>(xcc);
+      if (generation_.labels_xcc) cell[Dimension::kXcc] = static_cast<int16_t>(xcc);
       range.cells.push_back(cell);
       range.offsets.push_back(offset);
     }
   }
 
   Operations stop() const {
-    Operations out = {kBroadcast, WriteRegister{reg::kCpPerfmonCntl, values_.stop}};
-    if (gfx9_) out.emplace_back(WriteRegister{reg::kRlcPerfmonClkCntl, 0});
+    const uint32_t sample = generation_.samples_at_stop ? reg::kPerfmonSample : 0;
+    Operations out = {kBroadcast, WriteRegister{reg::kCpPerfmonCntl, reg::kPerfmonStop | sample}};
+    if (generation_.sets_rlc_clock) out.emplace_back(WriteRegister{reg::kRlcPerfmonClkCntl, 0});
     out.emplace_back(PartialFlush{});
     return out;
   }
@@ -184,7 +182,7 @@ class ProgramBuilder {
       // The first CU of a GFX9 SE may be fused off, and a unit that is not there would look like a takeover.
       if (counter.block->scope == Scope::kEngineCu) continue;
       const uint32_t offset = next_cell();
-      body.emplace_back(point_at(counter.cells.front()));
+      body.emplace_back(point_at(*counter.block, counter.cells.front()));
       body.emplace_back(CopyRegister{counter.slot.select, address_ + offset});
       program_.expected_selects.emplace_back(offset, counter.event->id & kSelectIdMask);
     }
@@ -208,9 +206,7 @@ class ProgramBuilder {
 
   uint32_t next_cell() { return std::exchange(program_.buffer_bytes, program_.buffer_bytes + kCellBytes); }
 
-  Generation generation_;
-  bool gfx9_;
-  ControlValues values_;
+  const Generation& generation_;
   const Topology& topology_;
   std::vector<Counter> counters_;
   uint64_t address_;
@@ -224,9 +220,15 @@ Result<Program> build_program(const Target& target, const Topology& topology, st
   if (const auto valid = validate(target, topology); !valid) return Failure(valid.error());
   if (events.empty()) return fail("there is no event to count");
   if (result_address % 4 != 0) return fail("the result address {:#x} is not a multiple of 4", result_address);
-  auto counters = assign_slots(target, topology, events);
+  std::vector<Event> counted(events.begin(), events.end());
+  if (target.generation.always_counts_grbm && std::ranges::count(events, kGrbm, &Event::block) == 0) {
+    counted.push_back(find_event(target, "grbm_count").value());
+  }
+  auto counters = assign_slots(target, topology, counted);
   if (!counters) return Failure(counters.error());
-  return ProgramBuilder(target, topology, std::move(*counters), result_address).build();
+  auto program = ProgramBuilder(target, topology, std::move(*counters), result_address).build();
+  if (program) program->results.resize(events.size());
+  return program;
 }
 
 }  // namespace wavemeter::pm4

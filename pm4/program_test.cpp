@@ -43,7 +43,7 @@ Operation any_operation() {
   }
 }
 
-Operations decode_all(Generation generation, const std::vector<uint32_t>& stream) {
+Operations decode_all(const Generation& generation, const std::vector<uint32_t>& stream) {
   Operations operations;
   for (const Packet& packet : split_packets(stream)) {
     operations.push_back(decode_operation(generation, packet.dwords).value());
@@ -53,7 +53,7 @@ Operations decode_all(Generation generation, const std::vector<uint32_t>& stream
 
 TEST(Operations, DecodingAnEncodedStreamGivesThemBack) {
   EXPECT_TRUE(rc::check([] {
-    const Generation generation = pick(2) == 0 ? Generation::kGfx9 : Generation::kGfx12;
+    const Generation& generation = *generations()[pick(generations().size())];
     Operations operations(pick(40));
     std::ranges::generate(operations, any_operation);
     const auto stream = encode(generation, operations);
@@ -69,7 +69,7 @@ TEST(Operations, DecodingAnEncodedStreamGivesThemBack) {
 
 TEST(Operations, APacketOfTheOtherGenerationIsNone) {
   for (const Operation& operation : Operations{CopyRegister{0xD040, 8}, AcquireMemory{1, 1}}) {
-    EXPECT_FALSE(decode_operation(Generation::kGfx12, encode(Generation::kGfx9, {&operation, 1})));
+    EXPECT_FALSE(decode_operation(kGfx12, encode(kGfx9, {&operation, 1})));
   }
 }
 
@@ -80,8 +80,9 @@ class Reads {
     uint32_t xcc_mask, index, address;
   };
 
-  Reads(Generation generation, const std::vector<uint32_t>& stream) {
+  Reads(const Generation& generation, const std::vector<uint32_t>& stream) {
     uint32_t index = 0;
+    bool flushed = false;
     RunOnXccs guard;
     size_t guard_end = 0;
     for (const Packet& packet : split_packets(stream)) {
@@ -91,7 +92,10 @@ class Reads {
         guard_end = packet.offset + packet.length + run->dwords;
       } else if (const auto* write = std::get_if<WriteRegister>(&operation)) {
         if (write->address == reg::kGrbmGfxIndex) index = write->value;
+      } else if (std::holds_alternative<PartialFlush>(operation)) {
+        flushed = true;
       } else if (const auto* copy = std::get_if<CopyRegister>(&operation)) {
+        if (generation.always_counts_grbm && !flushed) continue;
         const Source source{packet.offset < guard_end ? guard.mask : 0U, index, copy->address};
         RC_ASSERT(memory.emplace(copy->destination, source).second);
       }
@@ -103,16 +107,17 @@ class Reads {
 };
 
 Topology any_topology(const Target& target) {
-  Topology topology = example_board(target).topology;
+  Topology topology = example_topology(target);
   if (topology.xccs > 1) {
     const uint32_t xccs = 1U << pick(4);
     topology = {xccs, 4 * xccs, 1, 38 * xccs};
   }
-  if (target.generation == Generation::kGfx12 && pick(2) == 0) {
+  if (target.generation.has_wgps && pick(2) == 0) {
     topology.active_wgps.resize(topology.shader_engines * topology.arrays_per_engine);
     for (uint32_t& mask : topology.active_wgps) mask = pick(16);
     topology.active_wgps[pick(topology.active_wgps.size())] |= 2;
   }
+  if (target.has_driver_channels()) topology.l2_channels = pick(33);
   return topology;
 }
 
@@ -162,7 +167,8 @@ TEST(Program, ReadFillsEachCellOnceFromThePlaceThatTheLayoutNames) {
         copies += range.bits / 32;
       }
     }
-    RC_ASSERT(copies == reads.memory.size());
+    const bool adds_clock = target.generation.always_counts_grbm && !used_slots.contains("GRBM");
+    RC_ASSERT(copies + (adds_clock ? 2 : 0) == reads.memory.size());
   }));
 }
 
@@ -182,7 +188,7 @@ TEST(Passes, CoverEveryEventWithAsFewAsTheFullestBlockNeeds) {
     RC_ASSERT(passes.size() == needed);
     std::set<std::string> counted;
     for (const auto& pass : passes) {
-      RC_ASSERT(build_program(target, example_board(target).topology, pass, 0).has_value());
+      RC_ASSERT(build_program(target, example_topology(target), pass, 0).has_value());
       RC_ASSERT(std::ranges::count(pass, "grbm_count", &Event::name) == clock);
       for (const Event& event : pass) counted.insert(event.name);
     }
@@ -195,7 +201,7 @@ Result<Program> build(std::string_view target_name, std::initializer_list<std::s
   const Target& target = *find_target(target_name);
   std::vector<Event> events;
   for (const std::string_view name : names) events.push_back(find_event(target, name).value());
-  return build_program(target, topology.value_or(example_board(target).topology), events, address);
+  return build_program(target, topology.value_or(example_topology(target)), events, address);
 }
 
 std::string fault_of(const Result<Program>& program) { return program ? "" : program.error().message; }
@@ -220,7 +226,7 @@ TEST(Program, VerifyCopiesTheSelectsBehindTheResults) {
                                WriteRegister{reg::kGrbmGfxIndex, 0xA0000000},
                                CopyRegister{0xDB80, 0x1008 + end},
                                WriteRegister{reg::kGrbmGfxIndex, reg::kBroadcast}};
-  EXPECT_TRUE(decode_all(Generation::kGfx9, program.verify) == expected);
+  EXPECT_TRUE(decode_all(kGfx9, program.verify) == expected);
 }
 
 TEST(Program, RefusesWhatAGpuCouldNotRun) {
@@ -235,6 +241,8 @@ TEST(Program, RefusesWhatAGpuCouldNotRun) {
       {build("gfx1201", {"sq_waves"}, Topology{1, 4, 2, 63}), "whole WGPs"},
       {build("gfx1201", {"sq_waves"}, Topology{1, 4, 2, 64, {15}}), "one for each"},
       {build("gfx1201", {"sq_waves"}, Topology{1, 1, 2, 16, {0, 0}}), "every WGP is fused off"},
+      {build("gfx1201", {"sq_waves"}, Topology{1, 4, 2, 64, {}, 16}), "L2 channels is fixed"},
+      {build("gfx1100", {"sq_waves"}, Topology{1, 6, 2, 96, {}, 33}), "at most 32 L2 channels"},
       {build("gfx942", {"sq_waves"}, Topology{0, 4, 1, 38}), "1 to 8 XCCs"},
       {build("gfx942", {"sq_waves"}, Topology{8, 4, 1, 304}), "divide evenly"},
       {build("gfx942", {"ta_busy", "ta_total_wavefronts", "tcp_total_accesses", "tcp_total_read", "tcp_total_write"},
@@ -268,7 +276,7 @@ TEST(Events, GoByEitherNameInAnyCase) {
 TEST(Presets, TheDefaultFitsOnePassAndLeavesOutWhatWrapsFastest) {
   for (const Target& target : targets()) {
     const auto events = events_of(target, *find_preset("default"));
-    EXPECT_EQ(fault_of(build_program(target, example_board(target).topology, events, 0)), "") << target.name;
+    EXPECT_EQ(fault_of(build_program(target, example_topology(target), events, 0)), "") << target.name;
     for (const Event& event : events) {
       if (find_block(target, event.block)->bits() == 64) continue;
       EXPECT_GT(0x1p32 / (3e9 * event.max_step_per_clock), 0.1) << event.name << " wraps within a window at 3 GHz";
@@ -282,7 +290,7 @@ TEST(Presets, NameOnlyEventsThatExistAndHaveAMeaning) {
     for (const Target& target : targets()) {
       for (const Event& event : events_of(target, preset)) used.insert(event.name);
     }
-    std::string names = fmt::format("{} {}", preset.gfx9, preset.gfx12);
+    std::string names = fmt::format("{} {} {}", preset.events[0], preset.events[1], preset.events[2]);
     std::ranges::replace(names, '|', ' ');
     for (const std::string_view name : split(names, ' ')) {
       EXPECT_TRUE(used.contains(std::string(name))) << preset.name << " " << name;

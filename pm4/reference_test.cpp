@@ -66,15 +66,15 @@ std::map<std::string, DigestCase> digest_cases() {
 
 TEST(AmdStreams, HaveTheCommittedDigests) {
   const auto cases = digest_cases();
-  std::set<const Target*> covered;
+  std::set<std::string_view> covered;
   for (const auto& [name, each] : cases) {
     const Program program = each.build();
     const auto streams = streams_of(program);
     for (size_t i = 0; i < 3; ++i) EXPECT_EQ(digest_of(streams[i]), each.digests[i]) << name << ", stream " << i;
     EXPECT_EQ(program.result_bytes, each.result_bytes) << name;
-    covered.insert(each.target);
+    covered.insert(each.target->event_column);
   }
-  EXPECT_EQ(covered.size(), targets().size());
+  for (const Target& target : targets()) EXPECT_TRUE(covered.contains(target.event_column)) << target.name;
 }
 
 // "name=value" words.
@@ -92,8 +92,21 @@ struct Golden {
   std::vector<std::pair<std::string, Row>> layout;  // an event's cells on one XCC
 };
 
+constexpr std::array kFolders = {"pm4", "pm4/rdna"};
+
+// By name, without the ending.
+std::map<std::string, std::string> golden_paths() {
+  std::map<std::string, std::string> paths;
+  for (const char* folder : kFolders) {
+    const std::string goldens = shared_path(fmt::format("{}/golden/", folder));
+    const auto files = list_directory(goldens).value();
+    for (const std::string& file : files) paths[file.substr(0, file.rfind('.'))] = goldens + file;
+  }
+  return paths;
+}
+
 Golden read_golden(const std::string& name) {
-  const std::string text = read_file(shared_path("pm4/golden/" + name + ".txt")).value();
+  const std::string text = read_file(golden_paths().at(name)).value();
   Golden golden;
   size_t phases = 0;
   for (const std::string_view line : split(text, '\n')) {
@@ -139,10 +152,9 @@ class Reference : public ::testing::Test {
 
 TEST_F(Reference, StreamsAreAmdsDwordForDword) {
   const auto cases = digest_cases();
-  const auto files = list_directory(shared_path("pm4/golden")).value();
-  EXPECT_EQ(files.size(), cases.size() + 1);
-  for (const std::string& file : files) {
-    const std::string name = file.substr(0, file.rfind('.'));
+  const auto paths = golden_paths();
+  EXPECT_EQ(paths.size(), cases.size() + 4);
+  for (const auto& [name, path] : paths) {
     if (name.ends_with("-suspect")) continue;
     SCOPED_TRACE(name);
     const DigestCase& each = cases.at(name);
@@ -167,7 +179,7 @@ TEST_F(Reference, StreamsAreAmdsDwordForDword) {
 TEST_F(Reference, Gl1aDiffersFromAmdsOnlyInChoosingItsArray) {
   const Target& target = *find_target("gfx1201");
   const std::array events = {find_event(target, "gl1a_busy").value()};
-  const Program program = build_program(target, example_board(target).topology, events, kResultAddress).value();
+  const Program program = build_program(target, example_topology(target), events, kResultAddress).value();
   auto expected = read_golden("gfx1201-gl1a-suspect").streams;
   uint32_t reads = 0;
   for (uint32_t& dword : expected[1]) {
@@ -178,17 +190,24 @@ TEST_F(Reference, Gl1aDiffersFromAmdsOnlyInChoosingItsArray) {
 }
 
 std::vector<Row> read_table(const std::string& name) {
-  const std::string text = read_file(shared_path("pm4/tables/" + name)).value();
-  const auto lines = split(text, '\n');
-  const auto columns = split(lines.front(), '\t');
   std::vector<Row> rows;
-  for (const std::string_view line : std::span(lines).subspan(1)) {
-    const auto values = split(line, '\t');
-    Row& row = rows.emplace_back();
-    for (size_t i = 0; i < columns.size(); ++i) row[std::string(columns[i])] = values.at(i);
+  for (const char* folder : kFolders) {
+    const auto text = read_file(shared_path(fmt::format("{}/tables/{}", folder, name)));
+    if (!text) continue;
+    const auto lines = split(*text, '\n');
+    const auto columns = split(lines.front(), '\t');
+    for (const std::string_view line : std::span(lines).subspan(1)) {
+      const auto values = split(line, '\t');
+      Row& row = rows.emplace_back();
+      for (size_t i = 0; i < columns.size(); ++i) row[std::string(columns[i])] = values.at(i);
+    }
   }
+  EXPECT_FALSE(rows.empty()) << name;
   return rows;
 }
+
+// No reference speaks of a target that borrows its events from another.
+bool is_traced(const Target& target) { return target.event_column == target.name; }
 
 // Evaluates a formula such as 0x20000000|se<<16|instance.
 uint32_t index_by_formula(std::string_view formula, const Location& cell) {
@@ -202,7 +221,7 @@ uint32_t index_by_formula(std::string_view formula, const Location& cell) {
 }
 
 // The value of GRBM_GFX_INDEX each time that the stream writes or copies a register.
-Dwords indices_at(Generation generation, const Dwords& stream, uint32_t address) {
+Dwords indices_at(const Generation& generation, const Dwords& stream, uint32_t address) {
   Dwords indices;
   uint32_t index = 0;
   for (const Packet& packet : split_packets(stream)) {
@@ -219,12 +238,13 @@ Dwords indices_at(Generation generation, const Dwords& stream, uint32_t address)
 
 void expect_indices(const Target& target, const Block& block, const Row& row) {
   const std::array events = {custom_event(target, "any", block.name, 1).value()};
-  const Program program = build_program(target, example_board(target).topology, events, 0).value();
+  const Program program = build_program(target, example_topology(target), events, 0).value();
   Dwords reads;
   for (const Location& cell : program.results[0].cells) {
     reads.push_back(index_by_formula(row.at("grbm_index_for_read"), cell));
   }
   EXPECT_EQ(reads.size(), decimal(row.at("cells_on_example_board")));
+  if (target.generation.always_counts_grbm && block.name == "GRBM") reads.push_back(reg::kBroadcast);
   EXPECT_EQ(indices_at(target.generation, program.read, block.slots[0].low), reads);
 
   Dwords selects;
@@ -238,7 +258,7 @@ void expect_indices(const Target& target, const Block& block, const Row& row) {
 TEST_F(Reference, Blocks) {
   const auto rows = read_table("blocks.tsv");
   size_t blocks = 0;
-  for (const Target& target : targets()) blocks += target.blocks.size();
+  for (const Target& target : targets()) blocks += is_traced(target) ? target.blocks.size() : 0;
   EXPECT_EQ(blocks, rows.size());
   for (const Row& row : rows) {
     SCOPED_TRACE(row.at("target") + " " + row.at("block"));
@@ -267,7 +287,7 @@ TEST_F(Reference, Registers) {
   for (const Target& target : targets()) {
     for (const Block& block : target.blocks) slots += block.slots.size();
     for (const Row& row : rows) {
-      if ((row.at("generation") == "gfx9") != (target.generation == Generation::kGfx9)) continue;
+      if (row.at("generation") != target.generation.name) continue;
       const Block& block = *find_block(target, row.at("block"));
       const Slot& slot = block.slots[decimal(row.at("slot"))];
       const std::map<std::string, uint32_t> addresses = {
@@ -282,8 +302,9 @@ TEST_F(Reference, Registers) {
   }
   EXPECT_EQ(checked, slots);
   for (const Row& row : read_table("control-registers.tsv")) {
-    const Generation generation = row.at("generation") == "gfx9" ? Generation::kGfx9 : Generation::kGfx12;
-    EXPECT_EQ(register_name(generation, hex(row.at("addr"))), row.at("name"));
+    const auto generation = std::ranges::find(generations(), row.at("generation"), &Generation::name);
+    ASSERT_NE(generation, generations().end());
+    EXPECT_EQ(register_name(**generation, hex(row.at("addr"))), row.at("name"));
   }
 }
 
@@ -302,7 +323,9 @@ TEST_F(Reference, EventsOfTheFirstTableThatHasThem) {
       }
     }
   }
-  for (const Target& target : targets()) EXPECT_EQ(events_of(target).size(), seen[&target].size()) << target.name;
+  for (const Target& target : targets()) {
+    EXPECT_EQ(events_of(target).size(), seen[find_target(target.event_column)].size()) << target.name;
+  }
 }
 
 TEST_F(Reference, CanonicalNames) {

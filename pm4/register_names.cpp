@@ -1,5 +1,7 @@
 #include "pm4/register_names.h"
 
+#include <map>
+#include <mutex>
 #include <unordered_map>
 
 #include "base/text.h"
@@ -9,7 +11,7 @@ namespace {
 
 using Names = std::unordered_map<uint32_t, std::string_view>;
 
-Names parse_names(Generation generation) {
+Names parse_names(const Generation& generation) {
   Names names;
   for (const std::string_view line : split(register_data(generation), '\n')) {
     if (line.starts_with('#')) continue;
@@ -22,10 +24,13 @@ Names parse_names(Generation generation) {
 
 }  // namespace
 
-std::string_view register_name(Generation generation, uint32_t address) {
-  static const Names kGfx9 = parse_names(Generation::kGfx9);
-  static const Names kGfx12 = parse_names(Generation::kGfx12);
-  const Names& names = generation == Generation::kGfx9 ? kGfx9 : kGfx12;
+std::string_view register_name(const Generation& generation, uint32_t address) {
+  // Each is parsed when first asked for, since most streams are of one generation.
+  static std::mutex mutex;
+  static std::map<std::string_view, Names> parsed;
+  const std::scoped_lock lock(mutex);
+  Names& names = parsed[generation.name];
+  if (names.empty()) names = parse_names(generation);
   const auto found = names.find(address);
   return found == names.end() ? std::string_view() : found->second;
 }

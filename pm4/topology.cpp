@@ -1,7 +1,6 @@
 #include "pm4/topology.h"
 
 #include <algorithm>
-#include <array>
 
 namespace wavemeter::pm4 {
 namespace {
@@ -48,7 +47,7 @@ bool is_fused_off(const Location& cell, const Topology& topology) {
 
 Result<> validate_wgps(const Target& target, const Topology& topology) {
   const auto& masks = topology.active_wgps;
-  if (target.generation != Generation::kGfx12) {
+  if (!target.generation.has_wgps) {
     if (!masks.empty()) return fail("{} has no WGPs", target.name);
     return {};
   }
@@ -62,23 +61,21 @@ Result<> validate_wgps(const Target& target, const Topology& topology) {
   return {};
 }
 
+Result<> validate_channels(const Target& target, const Topology& topology) {
+  if (topology.l2_channels == 0) return {};
+  const auto block = std::ranges::find(target.blocks, Scope::kDriverChannel, &Block::scope);
+  if (block == target.blocks.end()) return fail("the number of L2 channels is fixed on {}", target.name);
+  if (topology.l2_channels > block->instances) {
+    return fail("{} has at most {} L2 channels, not {}", target.name, block->instances, topology.l2_channels);
+  }
+  return {};
+}
+
 }  // namespace
 
-ExampleBoard example_board(const Target& target) {
-  struct Row {
-    std::string_view target;
-    std::string_view board;
-    uint32_t xccs, shader_engines, arrays_per_engine, compute_units;
-  };
-  static constexpr std::array kBoards = {
-      Row{"gfx900", "Radeon RX Vega 64", 1, 4, 1, 64},  Row{"gfx906", "Instinct MI50", 1, 4, 1, 60},
-      Row{"gfx908", "Instinct MI100", 1, 8, 1, 120},    Row{"gfx90a", "Instinct MI210", 1, 8, 1, 104},
-      Row{"gfx942", "Instinct MI300X", 8, 32, 1, 304},  Row{"gfx950", "Instinct MI355X", 8, 32, 1, 256},
-      Row{"gfx1200", "Radeon RX 9060 XT", 1, 2, 2, 32}, Row{"gfx1201", "Radeon RX 9070 XT", 1, 4, 2, 64},
-  };
-  const Row& row =
-      kBoards.at(static_cast<size_t>(std::ranges::find(kBoards, target.name, &Row::target) - kBoards.begin()));
-  return {row.board, {row.xccs, row.shader_engines, row.arrays_per_engine, row.compute_units}};
+Topology example_topology(const Target& target) {
+  const ExampleBoard& board = target.board;
+  return {board.xccs, board.shader_engines, board.arrays_per_engine, board.compute_units};
 }
 
 Result<> validate(const Target& target, const Topology& topology) {
@@ -101,10 +98,11 @@ Result<> validate(const Target& target, const Topology& topology) {
     return fail("{} shader arrays have {} to {} CUs in all, not {}", arrays, arrays, arrays * kMaxCus,
                 topology.compute_units);
   }
-  return validate_wgps(target, topology);
+  return validate_wgps(target, topology).and_then([&] { return validate_channels(target, topology); });
 }
 
 uint32_t instances_of(const Block& block, const Topology& topology) {
+  if (block.scope == Scope::kDriverChannel && topology.l2_channels != 0) return topology.l2_channels;
   if (block.scope != Scope::kEngineCu) return block.instances;
   // GFX9 does not say where its fused-off CUs are, so AMD reads one more than an average SE has.
   return std::min(block.instances, divide_up(topology.compute_units, array_count(topology)) + 1);

@@ -18,16 +18,13 @@ struct Topology {
   uint32_t shader_engines = 0;  // over all XCCs
   uint32_t arrays_per_engine = 1;
   uint32_t compute_units = 0;         // over all XCCs
-  std::vector<uint32_t> active_wgps;  // GFX12: a bit mask for each [se * arrays_per_engine + sa]; empty: no gaps
+  std::vector<uint32_t> active_wgps;  // a bit mask for each [se * arrays_per_engine + sa]; empty: no gaps
+  uint32_t l2_channels = 0;           // of a kDriverChannel block; 0: as many as AMD's streams visit
   bool operator==(const Topology&) const = default;
 };
 
-// The best-known board that has the target's chip.
-struct ExampleBoard {
-  std::string_view name;
-  Topology topology;
-};
-ExampleBoard example_board(const Target& target);
+// The shape for which AMD's streams were taken: the target's example board, with every L2 channel that they visit.
+Topology example_topology(const Target& target);
 
 // Refuses a shape that the chip's index register cannot address. The functions below need one that passes.
 Result<> validate(const Target& target, const Topology& topology);

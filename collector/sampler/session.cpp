@@ -25,24 +25,32 @@ std::span<const protocol::EventCode> events_of(const Request& request) {
   return std::span(request.events).first(request.event_count);
 }
 
-// Reading a fused-off WGP can return its neighbour's counts, or hang, so GFX12 is never counted without the map.
+// Reading a fused-off WGP can return its neighbour's counts, or hang, so RDNA is never counted without the map.
 Result<pm4::Topology> read_topology(const Request& request, const pm4::Target& target, Reply& reply) {
   pm4::Topology topology = protocol::topology_of(request.compute);
-  if (target.generation != pm4::Generation::kGfx12) return topology;
-  auto active = devices::read_active_wgps(request.render_minor, topology.shader_engines, topology.arrays_per_engine);
+  if (!target.generation.has_wgps) return topology;
+  auto active = devices::read_active_units(request.render_minor, topology.shader_engines, topology.arrays_per_engine);
   if (!active) return refuse(reply, Reason::kRenderNodeRefused, active.error());
-  if (active->size() > reply.active_wgps.size()) return fail("the GPU has {} shader arrays", active->size());
-  reply.array_count = static_cast<uint32_t>(active->size());
-  std::ranges::copy(*active, reply.active_wgps.begin());
-  topology.active_wgps = std::move(*active);
+  if (active->wgps.size() > reply.active_wgps.size()) return fail("the GPU has {} shader arrays", active->wgps.size());
+  reply.array_count = static_cast<uint32_t>(active->wgps.size());
+  std::ranges::copy(active->wgps, reply.active_wgps.begin());
+  topology.active_wgps = std::move(active->wgps);
+  if (target.has_driver_channels()) {
+    if (active->l2_channels == 0) return fail("the driver reports no L2 channel");
+    topology.l2_channels = reply.l2_channels = active->l2_channels;
+  }
   return topology;
 }
 
-Result<hsa_agent_t> find_agent(const Request& request, Reply& reply) {
+Error needs_newer_rocr(const pm4::Target& target) {
+  return {fmt::format("{} needs ROCr {} or later", target.name, target.least_rocr)};
+}
+
+Result<hsa_agent_t> find_agent(const Request& request, const pm4::Target& target, Reply& reply) {
   if (const auto agent = rocr::find_gpu_agent(request.compute.gpu_id, request.gpu.view())) return *agent;
   const auto node = check_render_node(request.render_minor);
   if (!node) return refuse(reply, Reason::kRenderNodeRefused, node.error());
-  return refuse(reply, Reason::kNotInRocr, {fmt::format("it may not know {}", request.target.view())});
+  return refuse(reply, Reason::kNotInRocr, needs_newer_rocr(target));
 }
 
 // The GPU may still run a packet that it has not finished, so its queue and memory stay until the process ends.
@@ -80,7 +88,7 @@ void Session::serve(const Request& request) {
 Result<> Session::open(const Request& request, Reply& reply) {
   const pm4::Target* target = pm4::find_target(request.target.view());
   if (target == nullptr) return fail("{} is not a target", request.target.view());
-  const auto agent = find_agent(request, reply);
+  const auto agent = find_agent(request, *target, reply);
   if (!agent) return Failure(agent.error());
   watch_for_faults(*agent, request.device);
   auto topology = read_topology(request, *target, reply);
@@ -94,7 +102,8 @@ Result<> Session::open(const Request& request, Reply& reply) {
   if (!access) return Failure(access.error());
   reply.profiler = *access;
   level_file_.reset();
-  if (target->generation != pm4::Generation::kGfx9 && !access->frees_perfmon_clock) {
+  const bool held_awake = target->generation.gates_perfmon_clock && access->frees_perfmon_clock;
+  if (target->generation.has_gfxoff && !held_awake) {
     level_file_ = fmt::format("{}/power_dpm_force_performance_level", request.sysfs.view());
   }
 
@@ -109,6 +118,7 @@ Result<> Session::open(const Request& request, Reply& reply) {
   auto queue = rocr::Queue::create(*agent, [device = request.device](const Error& error) {
     send_fault(device, Reason::kQueueError, error.message);
   });
+  if (!queue && target->outgrew_older_rocr) return refuse(reply, Reason::kOldRocr, needs_newer_rocr(*target));
   if (!queue) return Failure(queue.error());
   queue_ = std::make_unique<CounterQueue>(*agent, *target, std::move(*topology), std::move(*queue), request.read_back);
   return {};

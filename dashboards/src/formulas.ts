@@ -14,6 +14,9 @@ export interface Formula {
 
 const ALL = "all";
 const GFX9 = "gfx9.*";
+const RDNA = "gfx1[012].*";
+const RDNA2_AND_3 = "gfx1[01].*";
+const RDNA3_AND_4 = "gfx1[12].*";
 const GFX12 = "gfx12.*";
 const CDNA = "gfx908|gfx90a|gfx942|gfx950";
 const MI300 = "gfx942|gfx950";
@@ -21,6 +24,8 @@ const MI300 = "gfx942|gfx950";
 const perBusyCuCycle = (count: string) => `${count} / (CUS * $grbm_busy.peak)`;
 const shareOfTime = (cycles: string, units: string) => `BUSY * ${cycles} / (${units} * clamp_min($grbm_busy.peak, 1))`;
 const readBytes = (port: string) => `64 * $tcc_${port}_rdreq - 32 * $tcc_${port}_rdreq_32b`;
+const readBytesBySize = (port: string, sizes: number[]) =>
+  sizes.map((size) => `${size} * $${port}_rdreq_${size}b`).join(" + ");
 const writeBytes = (port: string) => `32 * $tcc_${port}_wrreq + 32 * $tcc_${port}_wrreq_64b`;
 
 const matrixOperations = (type: string): Formula => ({
@@ -41,14 +46,14 @@ export const formulas: Formula[] = [
     byTarget: {
       // 32 wave slots in a CU. On GFX9 the event ticks once in four cycles.
       [CDNA]: perBusyCuCycle("4 / 32 * $sq_wave_cycles"),
-      [GFX12]: perBusyCuCycle("1 / 32 * $sq_wave_cycles"),
+      [RDNA]: perBusyCuCycle("1 / 32 * $sq_wave_cycles"),
     },
   },
   {
     name: "cu_busy",
     byTarget: {
       [CDNA]: shareOfTime("$sq_busy_cu_cycles", "CUS"),
-      [GFX12]: shareOfTime("$sq_busy_cycles", "SIMDS / 4"),
+      [RDNA3_AND_4]: shareOfTime("$sq_busy_cycles", "SIMDS / 4"),
     },
   },
   {
@@ -63,12 +68,12 @@ export const formulas: Formula[] = [
   { name: "mfma_busy", byTarget: { [ALL]: "$sq_valu_mfma_busy_cycles / (SIMDS * $grbm_busy.peak)" } },
   { name: "ta_busy", byTarget: { [ALL]: "$ta_busy.peak / $grbm_busy.peak" } },
   { name: "cpc_stall", byTarget: { [ALL]: "$cpc_stall / $cpc_busy" } },
-  { name: "wave_wait", byTarget: { [GFX12]: "$sq_wait_any / $sq_wave_cycles" } },
+  { name: "wave_wait", byTarget: { [RDNA]: "$sq_wait_any / $sq_wave_cycles" } },
   {
     name: "lds_bank_conflict",
     byTarget: {
       [GFX9]: perBusyCuCycle("$sq_lds_bank_conflict"),
-      [GFX12]: "$sqc_lds_bank_conflict / $sqc_lds_idx_active",
+      [RDNA]: "$sqc_lds_bank_conflict / $sqc_lds_idx_active",
     },
   },
   { name: "l0_hit", byTarget: { [GFX12]: "1 - $tcp_req_miss / $tcp_req" } },
@@ -81,7 +86,8 @@ export const formulas: Formula[] = [
       // gfx942 counts its reads of 128 bytes as tcc_bubble.
       gfx942: `${readBytes("ea0")} + 64 * $tcc_bubble`,
       gfx950: `${readBytes("ea0")} + 64 * $tcc_ea0_rdreq_128b`,
-      [GFX12]: [32, 64, 128, 256].map((size) => `${size} * $gl2c_ea_rdreq_${size}b`).join(" + "),
+      [RDNA2_AND_3]: readBytesBySize("gl2c_ea", [32, 64, 96, 128]),
+      [GFX12]: readBytesBySize("gl2c_ea", [32, 64, 128, 256]),
     },
   },
   // The default events have no room for reads of 32 bytes, which this takes for 64.
@@ -94,7 +100,7 @@ export const formulas: Formula[] = [
   },
   {
     name: "mem_read_by_size",
-    byTarget: { gfx950: [32, 64, 128].map((size) => `${size} * $tcc_ea0_rdreq_${size}b`).join(" + ") },
+    byTarget: { gfx950: readBytesBySize("tcc_ea0", [32, 64, 128]) },
   },
   {
     name: "mem_write",
@@ -102,6 +108,7 @@ export const formulas: Formula[] = [
       "gfx900|gfx908|gfx90a": writeBytes("ea"),
       gfx906: `${writeBytes("ea")} + ${writeBytes("ea1")}`,
       [MI300]: writeBytes("ea0"),
+      [RDNA2_AND_3]: "32 * $gl2c_mc_wrreq + 32 * $gl2c_ea_wrreq_64b",
     },
   },
   ...["f8", "f16", "bf16", "f32", "f64", "i8"].map(matrixOperations),

@@ -40,7 +40,7 @@ const tenants = [
 ];
 
 const work = [
-  graph({ title: "Busy", help: "Occupancy on RDNA4 needs the occupancy preset." }, "percentunit", {
+  graph({ title: "Busy", help: "Occupancy on RDNA needs the occupancy preset." }, "percentunit", {
     GPU: mean("gpu_busy"),
     "compute units": mean("cu_busy"),
     occupancy: mean("occupancy"),
@@ -76,7 +76,7 @@ const units = [
   heatMap(
     {
       title: "Waves by SE, SA and WGP",
-      help: "Rows are SE.SA.WGP on RDNA4. On GFX9 they are XCC.SE, after any partition.",
+      help: "Rows are SE.SA.WGP on RDNA3 and 4, and SEs on RDNA2. On GFX9 they are XCC.SE, after any partition.",
     },
     "ops",
     perUnit("sq_waves", ["xcc", "se", "sa", "wgp"]),

@@ -110,8 +110,10 @@ std::string choose_rocr(const std::string& option, const std::vector<Slotted>& b
   }
   const std::string cache =
       variable("WAVEMETER_CACHE", variable("XDG_CACHE_HOME", variable("HOME") + "/.cache") + "/wavemeter");
-  const bool gfx950 = std::ranges::any_of(boards, [](const Slotted& slot) { return slot.board->target == kGfx950; });
-  for (const std::string& tree : {cache + (gfx950 ? "/rocr-unstable" : "/rocr-6.3.3"), std::string("/opt/rocm")}) {
+  constexpr std::array kFolders = {"/rocr-6.3.3", "/rocr-unstable", "/rocr-experimental"};
+  Rocr newest = Rocr::kPinned;
+  for (const Slotted& slot : boards) newest = std::max(newest, slot.board->chip.rocr);
+  for (const std::string& tree : {cache + kFolders.at(static_cast<size_t>(newest)), std::string("/opt/rocm")}) {
     if (std::string prefix = rocr_prefix_in(tree); !prefix.empty()) return prefix;
   }
   return "";

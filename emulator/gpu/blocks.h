@@ -11,7 +11,7 @@
 // The counter blocks of a chip: their registers, and the units that GRBM_GFX_INDEX chooses among.
 namespace emu {
 
-// kL2 is TCC on GFX9 and GL2C on GFX12.
+// kL2 is TCC on GFX9 and GL2C on RDNA.
 enum BlockKind { kGrbm, kCpc, kCpf, kSq, kSqg, kTa, kTcp, kL2, kGl1a, kGl1c, kCha, kChc, kBlockKinds };
 
 std::string_view block_name(BlockKind kind, const Board& board);

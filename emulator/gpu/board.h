@@ -4,13 +4,11 @@
 #include <span>
 #include <string_view>
 
+#include "emulator/gpu/chip.h"
+
 namespace emu {
 
-enum Target { kGfx900, kGfx906, kGfx908, kGfx90a, kGfx942, kGfx950, kGfx1200, kGfx1201 };
-
-std::string_view target_name(Target target);
-
-// The last number is a CU on GFX9 and a WGP on GFX12.
+// The last number is a WGP on RDNA and a CU elsewhere.
 struct FusedUnit {
   uint32_t se, sa, unit;
 };
@@ -21,8 +19,7 @@ enum class MetricsRevision { kNone, k1_0, k1_3, k1_5, k1_7 };
 struct Board {
   std::string_view name;
   std::string_view model;
-  Target target;
-  uint32_t target_version;
+  const Chip& chip;
   uint32_t device_id;
   uint32_t revision;
   uint32_t xccs = 1;
@@ -30,7 +27,7 @@ struct Board {
   uint32_t arrays = 1;
   uint32_t cus_per_array;  // fused-off ones included
   std::span<const FusedUnit> fused;
-  uint32_t l2_channels;
+  uint32_t l2_channels;  // that work
   uint32_t clock_mhz;
   uint32_t memory_mhz;
   uint32_t memory_bits;
@@ -39,16 +36,20 @@ struct Board {
   double idle_watts;
   double cap_watts;
   MetricsRevision metrics;
+  bool apu = false;
+  uint32_t fused_engines = 0;      // a mask
+  uint32_t fused_l2_channels = 0;  // a mask, over all that the chip has
 
-  bool gfx12() const { return target >= kGfx1200; }
-  bool mi300_or_later() const { return target == kGfx942 || target == kGfx950; }
-  bool radeon() const { return gfx12() || target == kGfx900; }
-  uint32_t wave_size() const { return gfx12() ? 32 : 64; }
-  uint32_t queue_slots() const { return gfx12() ? 4 : 24; }
+  const Generation& generation() const { return chip.generation; }
+  bool rdna() const { return chip.generation.rdna; }
+  uint32_t wave_size() const { return rdna() ? 32 : 64; }
   double clock_hertz() const { return clock_mhz * 1e6; }
   // One bit for each CU that works.
   uint32_t cu_mask(uint32_t se, uint32_t sa) const;
   uint32_t cus_per_xcc() const;
+  // What the driver demands of a queue for each XCC. The save area includes the control stack.
+  uint32_t control_stack_bytes() const;
+  uint32_t save_area_bytes() const;
 };
 
 std::span<const Board> boards();

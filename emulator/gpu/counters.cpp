@@ -21,14 +21,9 @@ constexpr uint32_t kSampleBit = 1U << 10;
 // Registers that a stream may write, and whose effects are not modelled.
 bool is_plain_control(uint32_t address, const Board& board) {
   constexpr uint32_t kComputePerfcountEnable = 0x2e0b;
-  constexpr uint32_t kSqgCtrl = 0xd9d8;
   constexpr uint32_t kSqCtrl = 0xd9e0;
-  constexpr uint32_t kSqMask = 0xd9e1;
-  constexpr uint32_t kSqCtrl2 = 0xd9e2;
-  constexpr uint32_t kRlcPerfmonClkCntl = 0xdcbf;
-  if (address == kComputePerfcountEnable || address == kSqCtrl) return true;
-  return board.gfx12() ? address == kSqgCtrl || address == kSqCtrl2
-                       : address == kSqMask || address == kRlcPerfmonClkCntl;
+  return address == kComputePerfcountEnable || address == kSqCtrl ||
+         std::ranges::count(board.generation().own_controls, address) > 0;
 }
 
 }  // namespace
@@ -53,7 +48,7 @@ const Block* Counters::block(BlockKind kind) const {
 
 const Counters::Register& Counters::register_at(uint32_t address) const {
   const auto found = registers_.find(address);
-  if (found == registers_.end()) reject("{} has no counter register {:#x}", target_name(board_.target), address);
+  if (found == registers_.end()) reject("{} has no counter register {:#x}", board_.chip.name, address);
   return found->second;
 }
 

@@ -13,56 +13,60 @@ using enum Basis;
 // Ids from rocprofiler-sdk's counter_defs.yaml and Linux's enum headers. The factors are invented.
 // clang-format off
 constexpr NamedEvent kEvents[] = {
-  //                                    900 906 908 90a  942  950  GFX12
-  {"grbm_count",               kGrbm, {0,  0,  0,  0,   0,   0,   0},   kClock,      1},
-  {"grbm_busy",                kGrbm, {2,  2,  2,  2,   2,   2,   2},   kBusyCycles, 1},
-  {"cpc_busy",                 kCpc,  {-1, -1, 25, 25,  25,  25,  25},  kBusyCycles, 0.3},
-  {"cpc_cpc_stat_idle",        kCpc,  {-1, -1, 26, 26,  26,  26,  26},  kIdleCycles, 1},
-  {"cpc_stall",                kCpc,  {-1, -1, 27, 27,  27,  27,  27},  kBusyCycles, 0.04},
-  {"cpf_cpf_stat_busy",        kCpf,  {-1, -1, 23, 23,  23,  23,  -1},  kBusyCycles, 0.2},
-  {"cpf_cpf_stat_idle",        kCpf,  {-1, -1, 24, 24,  24,  24,  -1},  kIdleCycles, 1},
-  {"sq_cycles",                kSq,   {2,  2,  2,  2,   2,   2,   2},   kClock,      1},
-  {"sq_busy_cycles",           kSq,   {3,  3,  3,  3,   3,   3,   3},   kBusyCycles, 0.95},
-  {"sq_waves",                 kSq,   {4,  4,  4,  4,   4,   4,   4},   kWaves,      1},
-  {"sq_busy_cu_cycles",        kSq,   {-1, -1, 13, 13,  13,  13,  -1},  kBusyCycles, 2},
-  {"sq_instructions",          kSq,   {25, 25, 25, 25,  25,  25,  39},  kWaves,      6000},
-  {"sq_insts_valu",            kSq,   {26, 26, 26, 26,  26,  26,  50},  kWaves,      4000},
-  {"sq_insts_salu",            kSq,   {30, 30, 31, 56,  60,  62,  46},  kWaves,      800},
-  {"sq_insts_smem",            kSq,   {31, 31, 32, 57,  61,  63,  47},  kWaves,      120},
-  {"sq_insts_lds",             kSq,   {34, 34, 35, 60,  65,  67,  45},  kWaves,      500},
-  {"sq_insts_mfma",            kSq,   {-1, -1, 27, 52,  56,  58,  -1},  kWaves,      900},
-  {"sq_wave_cycles",           kSq,   {-1, -1, 47, 74,  79,  95,  24},  kBusyCycles, 24},
-  {"sq_wait_any",              kSq,   {-1, -1, 58, 85,  90,  106, 27},  kBusyCycles, 9},
-  {"sq_wait_inst_any",         kSq,   {-1, -1, 61, 88,  93,  109, 26},  kBusyCycles, 3},
-  {"sq_active_inst_any",       kSq,   {-1, -1, 69, 96,  101, 117, -1},  kBusyCycles, 8},
-  {"sq_active_inst_valu",      kSq,   {71, 71, 72, 99,  104, 120, -1},  kBusyCycles, 5},
-  {"sq_inst_cycles_valu",      kSq,   {-1, -1, -1, -1,  -1,  -1,  99},  kBusyCycles, 1.8},
-  {"sq_valu_mfma_busy_cycles", kSq,   {-1, -1, -1, 72,  77,  93,  -1},  kBusyCycles, 14},
-  {"ta_busy",                  kTa,   {15, 15, 15, 15,  13,  13,  15},  kBusyCycles, 0.45},
-  {"ta_total_wavefronts",      kTa,   {32, 32, 32, 32,  29,  29,  32},  kWaves,      90},
-  {"tcp_req",                  kTcp,  {-1, -1, -1, -1,  -1,  -1,  9},   kWaves,      900},
-  {"tcp_req_miss",             kTcp,  {-1, -1, -1, -1,  -1,  -1,  17},  kWaves,      250},
-  {"gl2c_cycle",               kL2,   {-1, -1, 1,  1,   1,   1,   -1},  kClock,      1},
-  {"gl2c_busy",                kL2,   {-1, -1, 2,  2,   2,   2,   -1},  kBusyCycles, 0.6},
-  {"gl2c_req",                 kL2,   {-1, -1, 3,  3,   3,   6,   -1},  kWaves,      1000},
-  {"gl2c_hit",                 kL2,   {20, 20, 17, 17,  17,  21,  41},  kWaves,      800},
-  {"gl2c_miss",                kL2,   {22, 22, 19, 19,  19,  23,  42},  kWaves,      200},
-  {"gl2c_ea_rdreq",            kL2,   {41, 41, 38, 38,  38,  42,  140}, kWaves,      200},
-  {"gl2c_ea_rdreq_32b",        kL2,   {42, 42, 39, 39,  39,  43,  146}, kWaves,      10},
-  {"gl2c_ea_rdreq_64b",        kL2,   {-1, -1, -1, -1,  -1,  44,  147}, kWaves,      30},
-  {"gl2c_ea_rdreq_128b",       kL2,   {-1, -1, -1, -1,  -1,  45,  148}, kWaves,      60},
-  {"gl2c_ea_rdreq_256b",       kL2,   {-1, -1, -1, -1,  -1,  -1,  149}, kWaves,      100},
-  {"gl2c_bubble",              kL2,   {-1, -1, -1, -1,  56,  62,  -1},  kWaves,      160},
-  {"gl2c_ea_wrreq",            kL2,   {29, 29, 26, 26,  26,  30,  108}, kWaves,      80},
-  {"gl2c_ea_wrreq_64b",        kL2,   {30, 30, 27, 27,  27,  31,  114}, kWaves,      70},
+  //                                    900 906 908 90a  942  950  10   11   12
+  {"grbm_count",               kGrbm, {0,  0,  0,  0,   0,   0,   0,   0,   0},   kClock,      1},
+  {"grbm_busy",                kGrbm, {2,  2,  2,  2,   2,   2,   2,   2,   2},   kBusyCycles, 1},
+  {"cpc_busy",                 kCpc,  {-1, -1, 25, 25,  25,  25,  25,  25,  25},  kBusyCycles, 0.3},
+  {"cpc_cpc_stat_idle",        kCpc,  {-1, -1, 26, 26,  26,  26,  26,  26,  26},  kIdleCycles, 1},
+  {"cpc_stall",                kCpc,  {-1, -1, 27, 27,  27,  27,  27,  27,  27},  kBusyCycles, 0.04},
+  {"cpf_cpf_stat_busy",        kCpf,  {-1, -1, 23, 23,  23,  23,  -1,  -1,  -1},  kBusyCycles, 0.2},
+  {"cpf_cpf_stat_idle",        kCpf,  {-1, -1, 24, 24,  24,  24,  -1,  -1,  -1},  kIdleCycles, 1},
+  {"sq_cycles",                kSq,   {2,  2,  2,  2,   2,   2,   2,   2,   2},   kClock,      1},
+  {"sq_busy_cycles",           kSq,   {3,  3,  3,  3,   3,   3,   3,   3,   3},   kBusyCycles, 0.95},
+  {"sq_waves",                 kSq,   {4,  4,  4,  4,   4,   4,   4,   4,   4},   kWaves,      1},
+  {"sq_busy_cu_cycles",        kSq,   {-1, -1, 13, 13,  13,  13,  -1,  -1,  -1},  kBusyCycles, 2},
+  {"sq_instructions",          kSq,   {25, 25, 25, 25,  25,  25,  49,  48,  39},  kWaves,      6000},
+  {"sq_insts_valu",            kSq,   {26, 26, 26, 26,  26,  26,  64,  62,  50},  kWaves,      4000},
+  {"sq_insts_salu",            kSq,   {30, 30, 31, 56,  60,  62,  60,  58,  46},  kWaves,      800},
+  {"sq_insts_smem",            kSq,   {31, 31, 32, 57,  61,  63,  61,  59,  47},  kWaves,      120},
+  {"sq_insts_lds",             kSq,   {34, 34, 35, 60,  65,  67,  59,  57,  45},  kWaves,      500},
+  {"sq_insts_mfma",            kSq,   {-1, -1, 27, 52,  56,  58,  -1,  -1,  -1},  kWaves,      900},
+  {"sq_wave_cycles",           kSq,   {-1, -1, 47, 74,  79,  95,  26,  24,  24},  kBusyCycles, 24},
+  {"sq_wait_any",              kSq,   {-1, -1, 58, 85,  90,  106, 37,  35,  27},  kBusyCycles, 9},
+  {"sq_wait_inst_any",         kSq,   {-1, -1, 61, 88,  93,  109, 28,  26,  26},  kBusyCycles, 3},
+  {"sq_active_inst_any",       kSq,   {-1, -1, 69, 96,  101, 117, -1,  -1,  -1},  kBusyCycles, 8},
+  {"sq_active_inst_valu",      kSq,   {71, 71, 72, 99,  104, 120, -1,  -1,  -1},  kBusyCycles, 5},
+  {"sq_inst_cycles_valu",      kSq,   {-1, -1, -1, -1,  -1,  -1,  -1,  -1,  99},  kBusyCycles, 1.8},
+  {"sq_valu_mfma_busy_cycles", kSq,   {-1, -1, -1, 72,  77,  93,  -1,  -1,  -1},  kBusyCycles, 14},
+  {"ta_busy",                  kTa,   {15, 15, 15, 15,  13,  13,  15,  15,  15},  kBusyCycles, 0.45},
+  {"ta_total_wavefronts",      kTa,   {32, 32, 32, 32,  29,  29,  32,  32,  32},  kWaves,      90},
+  {"tcp_req",                  kTcp,  {-1, -1, -1, -1,  -1,  -1,  -1,  -1,  9},   kWaves,      900},
+  {"tcp_req_miss",             kTcp,  {-1, -1, -1, -1,  -1,  -1,  -1,  -1,  17},  kWaves,      250},
+  {"gl2c_cycle",               kL2,   {-1, -1, 1,  1,   1,   1,   -1,  -1,  -1},  kClock,      1},
+  {"gl2c_busy",                kL2,   {-1, -1, 2,  2,   2,   2,   -1,  -1,  -1},  kBusyCycles, 0.6},
+  {"gl2c_req",                 kL2,   {-1, -1, 3,  3,   3,   6,   -1,  -1,  -1},  kWaves,      1000},
+  {"gl2c_hit",                 kL2,   {20, 20, 17, 17,  17,  21,  42,  42,  41},  kWaves,      800},
+  {"gl2c_miss",                kL2,   {22, 22, 19, 19,  19,  23,  43,  43,  42},  kWaves,      200},
+  {"gl2c_ea_rdreq",            kL2,   {41, 41, 38, 38,  38,  42,  -1,  -1,  140}, kWaves,      200},
+  {"gl2c_ea_rdreq_32b",        kL2,   {42, 42, 39, 39,  39,  43,  99,  99,  146}, kWaves,      10},
+  {"gl2c_ea_rdreq_64b",        kL2,   {-1, -1, -1, -1,  -1,  44,  100, 100, 147}, kWaves,      30},
+  {"gl2c_ea_rdreq_96b",        kL2,   {-1, -1, -1, -1,  -1,  -1,  101, 101, -1},  kWaves,      20},
+  {"gl2c_ea_rdreq_128b",       kL2,   {-1, -1, -1, -1,  -1,  45,  102, 102, 148}, kWaves,      60},
+  {"gl2c_ea_rdreq_256b",       kL2,   {-1, -1, -1, -1,  -1,  -1,  -1,  -1,  149}, kWaves,      100},
+  {"gl2c_bubble",              kL2,   {-1, -1, -1, -1,  56,  62,  -1,  -1,  -1},  kWaves,      160},
+  {"gl2c_ea_wrreq",            kL2,   {29, 29, 26, 26,  26,  30,  -1,  -1,  108}, kWaves,      80},
+  {"gl2c_ea_wrreq_64b",        kL2,   {30, 30, 27, 27,  27,  31,  85,  85,  114}, kWaves,      70},
+  {"gl2c_mc_rdreq",            kL2,   {-1, -1, -1, -1,  -1,  -1,  96,  96,  -1},  kWaves,      120},
+  {"gl2c_mc_wrreq",            kL2,   {-1, -1, -1, -1,  -1,  -1,  83,  83,  -1},  kWaves,      80},
 };
 // clang-format on
 
-// gfx950's largest reads are of 128 bytes. It has an event for them, where gfx942 borrows TCC_BUBBLE.
+// Where TCC_BUBBLE exists, the largest reads are of 128 bytes. Either it counts them, or an event of their own.
 double factor_on(const Board& board, const NamedEvent& named) {
-  if (board.target != kGfx950) return named.factor;
-  if (named.name == "gl2c_ea_rdreq_128b") return event_named("gl2c_bubble")->factor;
-  return named.name == "gl2c_bubble" ? 0 : named.factor;
+  const NamedEvent& bubble = *event_named("gl2c_bubble");
+  if (!bubble.on(board) || board.chip.bubble_counts_reads) return named.factor;
+  if (named.name == "gl2c_ea_rdreq_128b") return bubble.factor;
+  return &named == &bubble ? 0 : named.factor;
 }
 
 // Every cell gets a weight of its own, so that a count read from the wrong one shows.
@@ -79,7 +83,7 @@ std::vector<uint64_t> weights_of(EventId event, size_t cells, bool nearly_even) 
 }  // namespace
 
 std::optional<EventId> NamedEvent::on(const Board& board) const {
-  const int id = ids[std::min(board.target, kGfx1200)];
+  const int id = ids[static_cast<size_t>(board.chip.events)];
   if (id < 0) return std::nullopt;
   return EventId{block, static_cast<uint32_t>(id)};
 }

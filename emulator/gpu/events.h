@@ -29,7 +29,7 @@ enum class Basis {
 struct NamedEvent {
   std::string_view name;
   BlockKind block;
-  std::array<int, 7> ids;  // by Target, the GFX12 ones sharing the last; -1 where there is none
+  std::array<int, static_cast<size_t>(EventColumn::kCount)> ids;  // -1 where there is none
   Basis basis;
   double factor;
 

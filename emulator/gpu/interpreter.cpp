@@ -23,9 +23,6 @@ constexpr uint32_t kShRegisters = 0x400;
 constexpr uint32_t kUconfigBase = 0xC000;
 constexpr uint32_t kUconfigRegisters = 0x4000;
 constexpr uint32_t kCsPartialFlush = 0x407;
-// 32 bits from a register to memory, as each generation spells it.
-constexpr uint32_t kGfx9Copy = 0x02002500;
-constexpr uint32_t kGfx12Copy = 0x06006200;
 
 using Body = std::span<const uint32_t>;
 
@@ -102,8 +99,8 @@ class Interpreter {
   }
 
   void copy(Body body) {
-    if (body.size() != 5 || body[0] != (gpu_.board.gfx12() ? kGfx12Copy : kGfx9Copy) || body[2] != 0) {
-      reject("COPY_DATA is not a 32-bit copy from a register to memory on {}", target_name(gpu_.board.target));
+    if (body.size() != 5 || body[0] != gpu_.board.generation().copy_control || body[2] != 0) {
+      reject("COPY_DATA is not a 32-bit copy from a register to memory on {}", gpu_.board.chip.name);
     }
     if (!std::has_single_bit(xcc_mask_)) reject("COPY_DATA without PRED_EXEC: several XCCs would write one address");
     const uint64_t address = uint64_t{body[4]} << 32 | body[3];
@@ -113,7 +110,7 @@ class Interpreter {
   }
 
   void acquire(Body body) const {
-    if (body.size() != (gpu_.board.gfx12() ? 7 : 6)) reject("ACQUIRE_MEM has the wrong length for this GPU");
+    if (body.size() != gpu_.board.generation().acquire_dwords) reject("ACQUIRE_MEM has the wrong length for this GPU");
     const uint64_t base = (uint64_t{body[4]} << 32 | body[3]) << 8;
     // ROCr itself asks for the whole address space.
     if (base != 0) gpu_.memory.check(gpu_.gpu_id, base, uint64_t{body[1]} << 8, Access::kRead, "the ACQUIRE_MEM range");
@@ -121,8 +118,12 @@ class Interpreter {
 
   void check_stores_are_distinct() const {
     const auto out_of_order = [](const wire::Store& a, const wire::Store& b) { return a.address >= b.address; };
-    if (std::ranges::adjacent_find(stores_, out_of_order) == stores_.end()) return;
-    std::vector<wire::Store> sorted = stores_;
+    std::span<const wire::Store> stores = stores_;
+    const bool overwrites = gpu_.board.generation().read_overwrites_first_cell && stores.size() >= 4 &&
+                            stores[0].address == stores[2].address && stores[1].address == stores[3].address;
+    if (overwrites) stores = stores.subspan(2);
+    if (std::ranges::adjacent_find(stores, out_of_order) == stores.end()) return;
+    std::vector<wire::Store> sorted(stores.begin(), stores.end());
     std::ranges::sort(sorted, {}, &wire::Store::address);
     const auto twice = std::ranges::adjacent_find(sorted, out_of_order);
     if (twice != sorted.end()) reject("two COPY_DATA packets write {:#x}", twice->address);

@@ -1,6 +1,7 @@
 #include <amdgpu_drm.h>
 #include <sys/ioctl.h>
 
+#include <bit>
 #include <cmath>
 
 #include "emulator/node/driver.h"
@@ -10,7 +11,6 @@
 namespace emu {
 namespace {
 
-constexpr uint32_t kFamilyGfx12 = 152;
 // By AMDGPU_CTX_STABLE_PSTATE_*.
 constexpr std::array<std::string_view, 5> kLevels = {"auto", "profile_standard", "profile_min_sclk", "profile_min_mclk",
                                                      "profile_peak"};
@@ -19,7 +19,8 @@ drm_amdgpu_info_device device_info(const Board& board) {
   drm_amdgpu_info_device info{};
   info.device_id = board.device_id;
   info.pci_rev = board.revision;
-  info.family = board.gfx12() ? kFamilyGfx12 : AMDGPU_FAMILY_AI;
+  info.family = board.chip.drm_family;
+  info.ids_flags = board.apu ? AMDGPU_IDS_FLAGS_FUSION : 0;
   info.num_shader_engines = board.engines;
   info.num_shader_arrays_per_engine = board.arrays;
   info.gpu_counter_freq = kMillisecond / wire::kGpuTick;
@@ -32,7 +33,8 @@ drm_amdgpu_info_device device_info(const Board& board) {
   info.vram_bit_width = board.memory_bits;
   info.wave_front_size = board.wave_size();
   info.num_cu_per_sh = board.cus_per_array;
-  info.num_tcc_blocks = board.l2_channels;
+  info.num_tcc_blocks = board.l2_channels + std::popcount(board.fused_l2_channels);
+  info.tcc_disabled_mask = board.fused_l2_channels;
   for (uint32_t se = 0; se < board.engines; ++se) {
     for (uint32_t sa = 0; sa < board.arrays; ++sa)
       info.cu_bitmap[se % 4][sa + board.arrays * (se / 4)] = board.cu_mask(se, sa);

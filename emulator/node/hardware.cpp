@@ -12,13 +12,6 @@ namespace {
 constexpr uint32_t kRenderMinors = 64;
 constexpr std::string_view kPartitionedSuffix = "-cpx";
 constexpr double kRadeonPowerNoise = 3;
-constexpr uint32_t kFirstSoundGfx942Firmware = 186;
-
-uint32_t usual_cp_firmware(const Board& board) {
-  if (board.gfx12()) return 3290;
-  if (board.target == kGfx942) return kFirstSoundGfx942Firmware;
-  return board.target >= kGfx908 ? 166 : 469;
-}
 
 Slotted board_named(std::string_view name) {
   std::string known;
@@ -85,10 +78,11 @@ Card::Card(const Board& model, uint32_t slot, uint32_t render_minor, const Scena
     : board(model),
       index(slot),
       first_minor(render_minor),
-      metrics(model.target == kGfx942 && scenario.newer_mi300_metrics ? MetricsRevision::k1_7 : model.metrics),
+      metrics(model.metrics == MetricsRevision::k1_5 && scenario.newer_mi300_metrics ? MetricsRevision::k1_7
+                                                                                     : model.metrics),
       idle_watts(scenario.idle_watts.value_or(model.idle_watts)),
-      power_noise(scenario.power_noise.value_or(model.radeon() ? kRadeonPowerNoise : 0)),
-      cp_firmware(scenario.cp_firmware.value_or(usual_cp_firmware(model))),
+      power_noise(scenario.power_noise.value_or(model.chip.radeon ? kRadeonPowerNoise : 0)),
+      cp_firmware(scenario.cp_firmware.value_or(model.chip.cp_firmware)),
       firmware_busy_percent(scenario.firmware_busy_percent),
       suspend_delay(scenario.suspend_delay),
       random(slot) {}
@@ -131,7 +125,7 @@ Card::Load Card::mean_over(Nanos span) {
   return load;
 }
 
-bool Card::has_faulty_firmware() const { return board.target == kGfx942 && cp_firmware < kFirstSoundGfx942Firmware; }
+bool Card::has_faulty_firmware() const { return cp_firmware < board.chip.first_sound_cp_firmware; }
 
 bool Card::suspended() const { return suspend_delay && bindings == 0 && now() - touched > *suspend_delay; }
 

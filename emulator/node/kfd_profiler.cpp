@@ -19,7 +19,7 @@ constexpr Driver kDrivers[] = {{0x28, 1, 2}, {0x28, 1, 1}, {0x86, 2, 1}, {0x28, 
 
 // Decides whether SQ sees the waves of the queues that exist.
 void set_perfcount(Node& node, const Device& device, bool enabled) {
-  if (device.board().gfx12()) return;
+  if (device.board().generation().counts_every_queue) return;
   for (const auto& [id, process] : node.processes) {
     for (auto& [queue_id, queue] : process->queues) {
       if (queue.device.get() == &device) queue.work->perfcount_enabled = enabled;

@@ -34,6 +34,7 @@ int create(Node& node, Process& process, kfd_ioctl_create_queue_args& args) {
   if (!std::has_single_bit(args.ring_size) || args.ring_size < KFD_MIN_QUEUE_RING_SIZE) return EINVAL;
   if (process.memory.at(args.ring_base_address) == nullptr || args.queue_priority > KFD_MAX_QUEUE_PRIORITY)
     return EINVAL;
+  if (args.ctx_save_restore_size < device->board().save_area_bytes()) return EINVAL;
   // ROCr's own queue comes first, and stays in the primary context.
   const uint32_t first_id = process.has_further_context() && !process.queues.empty() ? wire::kFurtherContext : 0;
   uint32_t id = first_id;
@@ -43,7 +44,7 @@ int create(Node& node, Process& process, kfd_ioctl_create_queue_args& args) {
   Queue& queue = process.queues[id];
   queue = {.device = device, .work = work_for(node, process, *device), .serial = process.queue_priorities.size()};
   device->engine.advance(now());
-  queue.work->perfcount_enabled = device->board().gfx12() || device->card.profiler.has_value();
+  queue.work->perfcount_enabled = device->board().generation().counts_every_queue || device->card.profiler.has_value();
   place_save_area(process, args, queue);
   process.context_save[queue.save_kind].add(queue.save_bytes);
   process.queue_priorities.push_back(args.queue_priority);

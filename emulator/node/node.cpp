@@ -45,7 +45,7 @@ std::shared_ptr<Device> Node::device_numbered(size_t number) const {
 }
 
 uint32_t Node::queue_slots(const Device& device) const {
-  return scenario.queue_slots.value_or(device.board().queue_slots());
+  return scenario.queue_slots.value_or(device.board().generation().queue_slots);
 }
 
 uint32_t Node::process_slots(const Device& device) const {

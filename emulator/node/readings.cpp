@@ -48,9 +48,9 @@ using u64 = uint64_t;
 constexpr u64 kAbsent = ~u64{0};
 
 u64 energy_of(const Board& board, const Readings& readings) {
-  if (board.gfx12() || board.target == kGfx906) return kAbsent;
+  if (board.chip.energy_bits == 0) return kAbsent;
   const auto units = static_cast<u64>(readings.joules / kJoulesPerUnit);
-  return board.target == kGfx908 ? static_cast<u32>(units) : units;
+  return board.chip.energy_bits == 32 ? static_cast<u32>(units) : units;
 }
 
 void put_conditions(Table& table, const Readings& r) {
@@ -63,23 +63,23 @@ void put_clocks_and_fan(Table& table, const Board& board, const Readings& r) {
   for (int average_then_current = 0; average_then_current < 2; ++average_then_current) {
     table.put<u16>({r.clock_mhz, kSocMhz, r.memory_mhz}).skip<u16>(4);  // no video clocks
   }
-  table.put<u32>({0}).put<u16>({board.radeon() ? r.fan_rpm : kAbsent});  // no throttling
+  table.put<u32>({0}).put<u16>({board.chip.radeon ? r.fan_rpm : kAbsent});  // no throttling
 }
 
 std::string revision_1_0(const Board& board, const Readings& r) {
   Table table(0);
   put_conditions(table.put<u64>({static_cast<u64>(now())}), r);
   put_clocks_and_fan(table.put<u32>({energy_of(board, r)}), board, r);
-  return table.put<u8>({kPcieLanes, pcie_speed(board)}).finish();
+  return table.put<u8>({kPcieLanes, board.chip.pcie_speed}).finish();
 }
 
 std::string revision_1_3(const Board& board, const Readings& r) {
   Table table(3);
   put_conditions(table, r);
   put_clocks_and_fan(table.put<u64>({energy_of(board, r), static_cast<u64>(now())}), board, r);
-  table.put<u16>({kPcieLanes, pcie_speed(board)}).skip<u16>(1).skip<u32>(2);  // padding, accumulated activity
+  table.put<u16>({kPcieLanes, board.chip.pcie_speed}).skip<u16>(1).skip<u32>(2);  // padding, accumulated activity
   for (u32 stack = 0; stack < 4; ++stack)
-    table.put<u16>({board.target == kGfx90a ? r.memory_celsius - stack : kAbsent});
+    table.put<u16>({board.chip.reports_hbm_stacks ? r.memory_celsius - stack : kAbsent});
   table.skip<u64>(1).put<u16>({kAbsent, r.millivolts, kAbsent});  // firmware's time; SoC, core and memory voltage
   return table.put<u64>({0}).finish();                            // no throttling
 }
@@ -90,7 +90,7 @@ void put_mi300_conditions(Table& table, const Readings& r) {
 }
 
 void put_mi300_links(Table& table, const Board& board) {
-  table.put<u16>({kPcieLanes, pcie_speed(board), 16, 32});      // then XGMI's width and speed
+  table.put<u16>({kPcieLanes, board.chip.pcie_speed, 16, 32});  // then XGMI's width and speed
   table.skip<u32>(2).skip<u64>(2);                              // accumulated activity, bandwidth
   table.put<u64>({0, 0, 0}).put<u32>({0, 0});                   // PCIe's errors
   for (int link = 0; link < 8; ++link) table.put<u64>({0, 0});  // XGMI traffic
@@ -145,7 +145,7 @@ Readings take_readings(Card& card) {
   const Card::Load second = card.mean_over(kSecond);
   const double heat = std::clamp(second.watts / board.cap_watts, 0.0, 1.0);
   const double noise = card.power_noise * std::normal_distribution()(card.random);
-  const double watts = board.mi300_or_later() ? card.mean_over(kMillisecond).watts : second.watts;
+  const double watts = board.chip.mi300_or_later ? card.mean_over(kMillisecond).watts : second.watts;
   return {.watts = std::max(watts + noise, 1.0),
           .joules = card.joules() - card.joules_at_reset,
           .busy_percent = card.firmware_busy_percent.value_or(rounded(100 * second.busy)),

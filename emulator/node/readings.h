@@ -26,10 +26,4 @@ Readings take_readings(Card& card);
 // The content of the board's gpu_metrics file.
 std::string gpu_metrics(const Card& card, const Readings& readings);
 
-// In tenths of GT/s.
-inline uint32_t pcie_speed(const Board& board) {
-  if (board.target == kGfx900) return 80;
-  return board.target >= kGfx942 ? 320 : 160;
-}
-
 }  // namespace emu

@@ -48,7 +48,7 @@ void publish_minors(FileTree& files, const Card& card, uint32_t offset) {
 
 void write_identity(const FileTree& files, const std::string& folder, const Card& card) {
   const Board& board = card.board;
-  const uint32_t pci_class = board.radeon() ? 0x030000 : (board.xccs > 1 ? 0x120000 : 0x038000);
+  const uint32_t pci_class = board.chip.radeon ? 0x030000 : (board.xccs > 1 ? 0x120000 : 0x038000);
   const auto write = [&](const char* name, const std::string& value) {
     files.write(fmt::format("{}/{}", folder, name), value + "\n");
   };

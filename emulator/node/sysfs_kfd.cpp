@@ -68,7 +68,7 @@ void write_cpu(const FileTree& files, const std::string& folder, size_t gpus) {
 
 std::string gpu_properties(const Node& node, const Device& device, size_t number) {
   const Board& board = device.board();
-  const bool rdna = board.gfx12();
+  const bool rdna = board.rdna();
   const uint32_t simds_per_cu = rdna ? 2 : 4;
   return text_of({{"cpu_cores_count", 0},
                   {"simd_count", device.compute_units() * simds_per_cu},
@@ -78,8 +78,8 @@ std::string gpu_properties(const Node& node, const Device& device, size_t number
                   {"p2p_links_count", 0},
                   {"cpu_core_id_base", 0},
                   {"simd_id_base", 0x80001000 + number * 0x200},
-                  {"max_waves_per_simd", rdna ? 16 : (board.target >= kGfx90a ? 8 : 10)},
-                  {"lds_size_in_kb", board.target == kGfx950 ? 160 : 64},
+                  {"max_waves_per_simd", board.chip.waves_per_simd},
+                  {"lds_size_in_kb", board.chip.lds_kib},
                   {"gds_size_in_kb", 0},
                   {"num_gws", 64},
                   {"wave_front_size", board.wave_size()},
@@ -88,7 +88,7 @@ std::string gpu_properties(const Node& node, const Device& device, size_t number
                   {"cu_per_simd_array", board.cus_per_array},
                   {"simd_per_cu", simds_per_cu},
                   {"max_slots_scratch_cu", 32},
-                  {"gfx_target_version", board.target_version},
+                  {"gfx_target_version", board.chip.version},
                   {"vendor_id", 0x1002},
                   {"device_id", board.device_id},
                   {"location_id", device.card.bus() << 8 | device.partition.value_or(0)},
@@ -99,10 +99,12 @@ std::string gpu_properties(const Node& node, const Device& device, size_t number
                   {"num_sdma_xgmi_engines", 0},
                   {"num_sdma_queues_per_engine", rdna ? 6 : 8},
                   {"num_cp_queues", node.queue_slots(device)},
+                  {"cwsr_size", board.save_area_bytes()},
+                  {"ctl_stack_size", board.control_stack_bytes()},
                   {"max_engine_clk_fcompute", board.clock_mhz},
                   {"local_mem_size", 0},
                   {"fw_version", device.card.cp_firmware},
-                  {"capability", rdna ? 1752408704 : (board.target == kGfx900 ? 671588992 : 746037888)},
+                  {"capability", board.chip.capability},
                   {"debug_prop", rdna ? 1495 : 470},
                   {"sdma_fw_version", rdna ? 36502 : 22},
                   {"unique_id", device.card.unique_id()},
@@ -157,7 +159,7 @@ void write_process_on(FileTree& files, const std::string& folder, const std::sha
               fmt::format("{}\n", !working || bound == process->bindings.end() ? 0 : bound->second.vram));
   files.write(fmt::format("{}/sdma_{}", folder, id), "0\n");
   files.write(fmt::format("{}/stats_{}/evicted_ms", folder, id), "0\n");
-  if (device->board().gfx12()) return;
+  if (device->board().rdna()) return;
   files.write_live(fmt::format("{}/stats_{}/cu_occupancy", folder, id), "0\n", [=](const Process&) {
     return wire::Message{.body = fmt::format("{}\n", working ? occupied_units(*process, *device) : 0)};
   });

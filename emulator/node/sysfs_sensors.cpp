@@ -57,7 +57,7 @@ class SensorFiles {
 };
 
 void write_hwmon(const SensorFiles& hwmon, const Board& board) {
-  const bool mi300 = board.mi300_or_later();
+  const bool mi300 = board.chip.mi300_or_later;
   hwmon.fixed("name", "amdgpu");
   hwmon.fixed("power1_label", "PPT");
   // The firmware reports whole watts.
@@ -78,7 +78,7 @@ void write_hwmon(const SensorFiles& hwmon, const Board& board) {
   hwmon.temperature(1, "edge", &Readings::edge_celsius, 100);
   hwmon.fixed("in0_label", "vddgfx");
   hwmon.measured("in0_input", &Readings::millivolts);
-  if (!board.radeon()) return;
+  if (!board.chip.radeon) return;
   hwmon.measured("fan1_input", &Readings::fan_rpm);
   hwmon.fixed("fan1_max", kFastestFan);
   hwmon.measured_bytes(
@@ -97,7 +97,7 @@ void write_memory(const SensorFiles& device, const Card& card) {
   device.fixed("mem_info_vram_used", vram_used(card));
   device.fixed("mem_info_gtt_total", kGttBytes);
   device.fixed("mem_info_gtt_used", card.gtt_used);
-  if (board.radeon()) return;
+  if (board.chip.radeon) return;
   for (const char* block : {"umc", "gfx", "sdma"}) device.fixed(fmt::format("ras/{}_err_count", block), "ue: 0\nce: 0");
 }
 
@@ -113,14 +113,14 @@ void write_sensors(FileTree& files, const std::string& folder, Card& card) {
   const SensorFiles device(files, folder, card);
   write_hwmon({files, fmt::format("{}/hwmon/hwmon{}", folder, card.index + 2), card}, board);
   write_memory(device, card);
-  if (!board.radeon()) files.write(folder + "/ras/gpu_vram_bad_pages", "");
+  if (!board.chip.radeon) files.write(folder + "/ras/gpu_vram_bad_pages", "");
   device.measured("gpu_busy_percent", &Readings::busy_percent);
   if (board.metrics != MetricsRevision::kNone) {
     device.measured("mem_busy_percent", &Readings::memory_busy_percent);
     device.measured_bytes("gpu_metrics", [&card](const Readings& readings) { return gpu_metrics(card, readings); });
   }
   for (const char* which : {"current", "max"}) {
-    device.fixed(fmt::format("{}_link_speed", which), fmt::format("{}.0 GT/s PCIe", pcie_speed(board) / 10));
+    device.fixed(fmt::format("{}_link_speed", which), fmt::format("{}.0 GT/s PCIe", board.chip.pcie_speed / 10));
     device.fixed(fmt::format("{}_link_width", which), 16);
   }
   device.fixed("pcie_replay_count", 0);

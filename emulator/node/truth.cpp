@@ -16,7 +16,7 @@ Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(t
 
 Json cell_truth(const Block& block, const Place& place, const Board& board, uint64_t value) {
   Json cell = {{"value", value}};
-  if (!board.gfx12()) cell["xcc"] = place.xcc;
+  if (!board.rdna()) cell["xcc"] = place.xcc;
   if (block.extent.se > 0) cell["se"] = place.se;
   if (block.extent.sa > 0) cell["sa"] = place.sa;
   if (block.extent.wgp > 0) cell["wgp"] = place.wgp;
@@ -51,7 +51,7 @@ Json device_truth(const Node& node, const Device& device, size_t number) {
           {"gpu", device.card.address()},
           {"partition", device.partition ? Json(*device.partition) : Json()},
           {"board", device.board().name},
-          {"target", target_name(device.board().target)},
+          {"target", device.board().chip.name},
           {"gpu_id", device.gpu_id},
           {"render_minor", device.render_minor},
           {"card", device.card_minor()},

@@ -116,9 +116,12 @@ void add_encode(CLI::App& parent, int& exit_status) {
   app.add_option("--se", request.shader_engines, "Shader engines, over all XCCs")->type_name("N");
   app.add_option("--sa", request.arrays_per_engine, "Shader arrays in each SE")->type_name("N");
   app.add_option("--cu", request.compute_units, "Compute units, over all XCCs")->type_name("N");
-  app.add_option("--wgp-masks", request.wgp_masks, "GFX12: the WGPs that are not fused off, one hex mask for each SA")
+  app.add_option("--wgp-masks", request.wgp_masks, "RDNA: the WGPs that are not fused off, one hex mask for each SA")
       ->type_name("LIST")
       ->delimiter(',');
+  app.add_option("--l2-channels", request.l2_channels,
+                 "RDNA2 and RDNA3: L2 channels (default: 32, as in AMD's streams)")
+      ->type_name("N");
   app.add_option("--result-address", request.result_address, "Where READ puts the counts (default: 0x0)")
       ->type_name("HEX");
 }

@@ -18,7 +18,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceStatus, collector, gpu, partition, up, 
 
 namespace wavemeter::pm4 {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Topology, xccs, shader_engines, arrays_per_engine, compute_units, active_wgps)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Topology, xccs, shader_engines, arrays_per_engine, compute_units, active_wgps,
+                                   l2_channels)
 
 // Such as {"se": 2, "sa": 1, "wgp": 3}.
 static void to_json(nlohmann::json& out, const Location& location) {

@@ -92,7 +92,7 @@ def test_bad_values_are_refused(values, message):
         render(values)
 
 
-def test_the_pod_takes_no_gpu_and_no_api_permission_and_writes_one_folder():
+def test_the_pod_takes_no_gpu_and_no_api_permission_and_writes_two_folders():
     objects = render(EVERYTHING)
     pod = objects["DaemonSet"][0]["spec"]["template"]["spec"]
     (container,) = pod["containers"]
@@ -100,7 +100,8 @@ def test_the_pod_takes_no_gpu_and_no_api_permission_and_writes_one_folder():
     assert pod["automountServiceAccountToken"] is False
     assert container["resources"] == {"requests": {"cpu": "50m", "memory": "128Mi"}}
     assert container["securityContext"]["readOnlyRootFilesystem"]
-    assert [mount["mountPath"] for mount in container["volumeMounts"] if not mount["readOnly"]] == ["/run/wavemeter"]
+    written = [mount["mountPath"] for mount in container["volumeMounts"] if not mount["readOnly"]]
+    assert written == ["/var/lib/wavemeter", "/run/wavemeter"]
 
 
 @pytest.mark.parametrize("values", [{}, NRI])

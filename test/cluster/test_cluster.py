@@ -17,7 +17,7 @@ JOIN = ["wavemeter-emu", "join", "--state-dir", EMULATOR, "--"]
 REAL_PATHS = {
     "WAVEMETER_PATH_CONTAINER_LOGS": "/var/log/containers",
     "WAVEMETER_PATH_KUBELET_SOCKET": "/var/lib/kubelet/pod-resources/kubelet.sock",
-    "WAVEMETER_PATH_STATE": "/run/wavemeter",
+    "WAVEMETER_PATH_STATE": "/var/lib/wavemeter",
     "WAVEMETER_PATH_CONTROL_SOCKET": "/run/wavemeter/control.sock",
 }
 VALUES = {

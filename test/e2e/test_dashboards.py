@@ -28,6 +28,7 @@ SCENARIO = {
         {"pod": "team-b/server", "gpu": "all", "bursts": {"busy": "1s", "idle": "1500ms"}},
     ],
 }
+LACKING_ON_OLDER_RADEONS = "valu_busy|mfma"
 # The billing rules work in minutes. Here their clock runs 15 times as fast; test/rules has them at their own pace.
 BILLING_TIMES = {"interval: 1m": "interval: 4s", "[1m]": "[4s]", ":1m]": ":4s]", "15s": "1s", "75s": "5s"}
 
@@ -156,6 +157,24 @@ def test_the_presets_feed_every_counter_rule(serve, prometheus):
     server = prometheus(node, interval="2s", rule_files=[RULE_FILES[1]])
     records = [rule["record"] for rule in rules_of(RULE_FILES[1])]
     assert wait_for_all(records, server.query) == []
+
+
+def test_the_gpu_dashboard_has_data_on_rdna2_and_rdna3(serve, prometheus):
+    shapes = {"rx6900xt": (4, 16), "rx6800": (3, 16), "rx7900xtx": (48, 24), "780m": (6, 4), "strix-halo": (20, 8)}
+    node = serve(",".join(shapes), SCENARIO, flags=["--counters.events=default,memory,occupancy"])
+    server = prometheus(node, interval="2s", rule_files=RULE_FILES[:2])
+    server.wait_for("count(gpu:amdgpu_mem_write:rate5m) == 5")
+    dashboard = DASHBOARDS["gpu"]
+    maps = [panel["targets"][0]["expr"] for panel in dashboard["panels"] if panel["type"] == "heatmap"]
+    lacking = re.compile(LACKING_ON_OLDER_RADEONS)
+    wanted = []
+    for device, shape in zip(node.truth()["devices"], shapes.values(), strict=True):
+        values = variables_of(dashboard, server, gpu=device["gpu"])
+        assert tuple(len(server.query(expand(query, values))) for query in maps) == shape
+        targets = [target for _, target in queries_of(dashboard) if not lacking.search(target["expr"])]
+        wanted += [(target, values) for target in targets]
+    empty = wait_for_all(wanted, lambda each: has_data(server, *each))
+    assert [(values["gpu"], target["expr"]) for target, values in empty] == []
 
 
 def test_every_metric_and_label_that_is_queried_is_in_the_catalogue():

@@ -154,3 +154,16 @@ def test_the_referee_accepts_amds_own_streams(boot):
         for path in streams:
             assert node.run(amd_stream(path, results)) == "done", path.name
     assert all(device["reads"] > 0 and device["events"] for device in node.truth()["devices"][: len(boards)])
+
+
+def test_the_referee_accepts_amds_rdna_streams_until_they_visit_an_absent_l2_channel(boot):
+    golden = shared("pm4/rdna/golden")
+    node = boot("rx6900xt,rx7900xtx,strix-halo")
+    node.start()
+    for gpu, target in enumerate(["gfx1030", "gfx1100", "gfx1151"]):
+        node.use(gpu)
+        results = node.allocate([0] * 16384)
+        for case in ("sq1", "full-sq", "grbm-only"):
+            assert node.run(amd_stream(golden / f"{target}-{case}.txt", results)) == "done", (target, case)
+    assert node.run(amd_stream(golden / "gfx1151-full-l2.txt", results)) != "done"
+    assert_rejected(node, "0xa0000008 names a unit that GL2C does not have")

@@ -104,7 +104,7 @@ def test_list_needs_no_gpu(workspace):
     listing = json.loads(workspace.run("list", "--json").stdout)
     assert (listing["gpus"], listing["discovery"]["reason"]) == ([], "no_gpu")
     events = {(event["target"], event["name"]): event for event in listing["events"]}
-    assert len({target for target, _ in events}) == 8
+    assert {target for target, _ in events} >= {"gfx900", "gfx950", "gfx1030", "gfx1151", "gfx1201"}
     hit = events["gfx942", "gl2c_hit"]
     assert [hit[key] for key in ("amd_name", "block", "dimensions", "id", "source")] == [
         "TCC_HIT", "TCC", ["xcc", "channel"], 17, "sdk"
@@ -129,9 +129,15 @@ def test_list_shows_both_generations_and_unequal_sockets_of_one_node(workspace):
     assert len({gpu["render_minor"] for gpu in gpus}) == 10
 
 
+def test_encode_reads_as_many_l2_channels_as_it_is_told(workspace):
+    command = ["pm4", "encode", "--target", "gfx1151", "-e", "gl2c_hit", "--phase", "read"]
+    copies = [workspace.run(*command, *flags).stdout.count("c0044000") for flags in ([], ["--l2-channels", "8"])]
+    assert copies == [2 * 32, 2 * 8]
+
+
 def test_encode_prints_amds_streams(workspace):
-    files = [file for file in sorted(shared("pm4/golden").iterdir()) if "suspect" not in file.name]
-    assert files
+    files = [file for file in sorted(shared("pm4").glob("**/golden/*")) if "suspect" not in file.name]
+    assert len(files) == 51
     for file in files:
         head, *phases = re.split(r"^\[(?:START|READ|STOP)\].*\naql .*", file.read_text(), flags=re.M)
         target, address = (re.search(rf"^{key} (\w+)", head, re.M)[1] for key in ("target", "result_address"))
@@ -147,7 +153,7 @@ def test_encode_prints_amds_streams(workspace):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ("--target gfx1100 -e sq_waves", 'no table for "gfx1100"; use gfx900'),
+        ("--target gfx1010 -e sq_waves", 'no table for "gfx1010"; use gfx900'),
         ("--target gfx1201 -e sq_wavs", "did you mean sq_waves"),
         ("--target gfx906 -e CPC_BUSY", "it exists on gfx908"),
         ("--target gfx90a -e memory,gl2c_hit", "block TCC is full"),

@@ -70,8 +70,8 @@ def test_every_alert_has_a_test_that_fires_one_that_does_not_and_a_runbook_entry
 
 
 def test_the_rules_give_amds_formulas_when_each_event_is_counted_for_a_different_time(workspace):
-    with shared("pm4/tables/derived.tsv").open() as table:
-        rows = [row for row in csv.DictReader(table, delimiter="\t") if row["formula"] != "-"]
+    tables = [shared(f"{folder}/tables/derived.tsv").read_text().splitlines() for folder in ("pm4", "pm4/rdna")]
+    rows = [row for table in tables for row in csv.DictReader(table, delimiter="\t") if row["formula"] != "-"]
     generator = random.Random(1)
     series, expected = {}, {}
     for number, row in enumerate(rows):
@@ -90,7 +90,7 @@ def test_the_rules_give_amds_formulas_when_each_event_is_counted_for_a_different
             series = counted(number, "grbm_busy", at_work, 60) | series | busy(number, max(at_work) / max(rates["GRBM_COUNT"]))
         value = eval(row["formula"], {"cu_count": UNITS, "simd_count": 4 * UNITS, **rates})
         expected[f'gpu:amdgpu_{row["metric"]}:rate5m{{gpu="{number}"}}'] = value
-    assert len(expected) > 100
+    assert len(expected) > 170
     check_counter_rules(workspace, series, expected)
 
 

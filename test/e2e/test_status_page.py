@@ -72,6 +72,19 @@ def page(chromium):
     chromium.get("about:blank")
 
 
+@pytest.mark.parametrize(
+    ("board", "cells", "absent", "channels"),
+    [("rx6900xt", 4, 0, 16), ("rx6800", 3, 1, 16), ("rx7900xtx", 48, 0, 24), ("rx7700xt", 27, 3, 12), ("780m", 6, 0, 4),
+     ("strix-halo", 20, 0, 8)],
+)
+def test_older_radeons_are_drawn_with_their_own_units(page, serve, board, cells, absent, channels):
+    page.open(serve(board, {"tenants": [{"pod": "team-a/trainer"}]}))
+    page.wait_for("[data-event=gl2c_hit] .caption", r"[1-9]")
+    assert len(page.each("[data-event=sq_busy_cycles] .cell:not(.absent)")) == cells
+    assert len(page.each("[data-event=sq_busy_cycles] .cell.absent")) == absent
+    assert len(page.each("[data-event=gl2c_hit] .cell")) == channels
+
+
 def test_one_gpu_is_drawn_like_its_chip_and_stays_live(page, serve):
     tenants = [{"pod": "team-a/trainer", "rates": {"sq_waves": 2.0e6}}]
     daemon = serve("rx9070", {"tenants": tenants})

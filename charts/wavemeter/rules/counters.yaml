@@ -27,10 +27,22 @@ groups:
         expr: |-
           sum without (xcc, se, sa, wgp, cu, channel) (rate(amdgpu_gl2c_ea_rdreq_64b_total[5m]))
           / ignoring (event) (rate(amdgpu_event_seconds_total{event="gl2c_ea_rdreq_64b"}[5m]) > 0)
+      - record: gpu:amdgpu_gl2c_ea_rdreq_96b_events:rate5m
+        expr: |-
+          sum without (xcc, se, sa, wgp, cu, channel) (rate(amdgpu_gl2c_ea_rdreq_96b_total[5m]))
+          / ignoring (event) (rate(amdgpu_event_seconds_total{event="gl2c_ea_rdreq_96b"}[5m]) > 0)
+      - record: gpu:amdgpu_gl2c_ea_wrreq_64b_events:rate5m
+        expr: |-
+          sum without (xcc, se, sa, wgp, cu, channel) (rate(amdgpu_gl2c_ea_wrreq_64b_total[5m]))
+          / ignoring (event) (rate(amdgpu_event_seconds_total{event="gl2c_ea_wrreq_64b"}[5m]) > 0)
       - record: gpu:amdgpu_gl2c_hit_events:rate5m
         expr: |-
           sum without (xcc, se, sa, wgp, cu, channel) (rate(amdgpu_gl2c_hit_total[5m]))
           / ignoring (event) (rate(amdgpu_event_seconds_total{event="gl2c_hit"}[5m]) > 0)
+      - record: gpu:amdgpu_gl2c_mc_wrreq_events:rate5m
+        expr: |-
+          sum without (xcc, se, sa, wgp, cu, channel) (rate(amdgpu_gl2c_mc_wrreq_total[5m]))
+          / ignoring (event) (rate(amdgpu_event_seconds_total{event="gl2c_mc_wrreq"}[5m]) > 0)
       - record: gpu:amdgpu_gl2c_miss_events:rate5m
         expr: |-
           sum without (xcc, se, sa, wgp, cu, channel) (rate(amdgpu_gl2c_miss_total[5m]))
@@ -259,14 +271,14 @@ groups:
             and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx908|gfx90a|gfx942|gfx950"}
           or
           clamp_min(1 / 32 * gpu:amdgpu_sq_wave_cycles_events:rate5m / (amdgpu_compute_units * gpu:amdgpu_grbm_busy_events:peak_rate5m), 0) < Inf
-            and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx12.*"}
+            and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx1[012].*"}
       - record: gpu:amdgpu_cu_busy:rate5m
         expr: |-
           clamp_min(rate(amdgpu_busy_seconds_total[5m]) / rate(amdgpu_busy_measured_seconds_total[5m]) * gpu:amdgpu_sq_busy_cu_cycles_events:rate5m / (amdgpu_compute_units * clamp_min(gpu:amdgpu_grbm_busy_events:peak_rate5m, 1)), 0) < Inf
             and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx908|gfx90a|gfx942|gfx950"}
           or
           clamp_min(rate(amdgpu_busy_seconds_total[5m]) / rate(amdgpu_busy_measured_seconds_total[5m]) * gpu:amdgpu_sq_busy_cycles_events:rate5m / (amdgpu_simds / 4 * clamp_min(gpu:amdgpu_grbm_busy_events:peak_rate5m, 1)), 0) < Inf
-            and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx12.*"}
+            and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx1[12].*"}
       - record: gpu:amdgpu_valu_busy:rate5m
         expr: |-
           clamp_min(gpu:amdgpu_sq_active_inst_valu_events:rate5m / (amdgpu_compute_units * gpu:amdgpu_grbm_busy_events:peak_rate5m), 0) < Inf
@@ -294,14 +306,14 @@ groups:
       - record: gpu:amdgpu_wave_wait:rate5m
         expr: |-
           clamp_min(gpu:amdgpu_sq_wait_any_events:rate5m / gpu:amdgpu_sq_wave_cycles_events:rate5m, 0) < Inf
-            and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx12.*"}
+            and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx1[012].*"}
       - record: gpu:amdgpu_lds_bank_conflict:rate5m
         expr: |-
           clamp_min(gpu:amdgpu_sq_lds_bank_conflict_events:rate5m / (amdgpu_compute_units * gpu:amdgpu_grbm_busy_events:peak_rate5m), 0) < Inf
             and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx9.*"}
           or
           clamp_min(gpu:amdgpu_sqc_lds_bank_conflict_events:rate5m / gpu:amdgpu_sqc_lds_idx_active_events:rate5m, 0) < Inf
-            and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx12.*"}
+            and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx1[012].*"}
       - record: gpu:amdgpu_l0_hit:rate5m
         expr: |-
           clamp_min(1 - gpu:amdgpu_tcp_req_miss_events:rate5m / gpu:amdgpu_tcp_req_events:rate5m, 0) < Inf
@@ -322,6 +334,9 @@ groups:
           or
           clamp_min(64 * gpu:amdgpu_tcc_ea0_rdreq_events:rate5m - 32 * gpu:amdgpu_tcc_ea0_rdreq_32b_events:rate5m + 64 * gpu:amdgpu_tcc_ea0_rdreq_128b_events:rate5m, 0) < Inf
             and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx950"}
+          or
+          clamp_min(32 * gpu:amdgpu_gl2c_ea_rdreq_32b_events:rate5m + 64 * gpu:amdgpu_gl2c_ea_rdreq_64b_events:rate5m + 96 * gpu:amdgpu_gl2c_ea_rdreq_96b_events:rate5m + 128 * gpu:amdgpu_gl2c_ea_rdreq_128b_events:rate5m, 0) < Inf
+            and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx1[01].*"}
           or
           clamp_min(32 * gpu:amdgpu_gl2c_ea_rdreq_32b_events:rate5m + 64 * gpu:amdgpu_gl2c_ea_rdreq_64b_events:rate5m + 128 * gpu:amdgpu_gl2c_ea_rdreq_128b_events:rate5m + 256 * gpu:amdgpu_gl2c_ea_rdreq_256b_events:rate5m, 0) < Inf
             and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx12.*"}
@@ -346,6 +361,9 @@ groups:
           or
           clamp_min(32 * gpu:amdgpu_tcc_ea0_wrreq_events:rate5m + 32 * gpu:amdgpu_tcc_ea0_wrreq_64b_events:rate5m, 0) < Inf
             and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx942|gfx950"}
+          or
+          clamp_min(32 * gpu:amdgpu_gl2c_mc_wrreq_events:rate5m + 32 * gpu:amdgpu_gl2c_ea_wrreq_64b_events:rate5m, 0) < Inf
+            and on (job, instance, gpu, partition) amdgpu_info{target=~"gfx1[01].*"}
       - record: gpu:amdgpu_mfma_flops_f8:rate5m
         expr: |-
           clamp_min(512 * gpu:amdgpu_sq_insts_valu_mfma_mops_f8_events:rate5m, 0) < Inf

@@ -112,13 +112,15 @@ struct Reply {
   ProfilerGrant profiler;
   uint32_t array_count = 0;
   std::array<uint32_t, 32> active_wgps{};
+  uint32_t l2_channels = 0;
 
   // The GPU took its sample between these two, normally within microseconds of the first.
   TimePoint submitted;
   TimePoint completed;
   Selects selects = Selects::kOurs;
   TimePoint started;  // when the counters last started from zero
-  // Whether RDNA's perfmon clock may have been gated since the last start or read. GFXOFF is then possible too.
+  // Whether RDNA may have saved power since the last start or read: by GFXOFF and, if it can, by gating its perfmon
+  // clock.
   bool clock_gated = false;
 };
 

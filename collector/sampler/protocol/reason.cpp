@@ -4,6 +4,7 @@ namespace wavemeter::protocol {
 
 Explanation explain(Reason reason) {
   constexpr std::string_view kSeeKernelLog = "Counting resumes by itself. The kernel's log may name the cause.";
+  constexpr std::string_view kUseNewerRocr = "Use a newer ROCr with --rocr.path.";
   switch (reason) {
     case Reason::kOk:
       return {"ok", "", ""};
@@ -47,8 +48,9 @@ Explanation explain(Reason reason) {
     case Reason::kSamplerUnresponsive:
       return {"sampler_unresponsive", "The sampler stopped answering", "It is restarted by itself."};
     case Reason::kNotInRocr:
-      return {"not_in_rocr", "ROCr does not list this GPU",
-              "Use a newer ROCr with --rocr.path: gfx942 needs 5.7, gfx1200 and gfx1201 6.2, gfx950 6.4."};
+      return {"not_in_rocr", "ROCr does not list this GPU", kUseNewerRocr};
+    case Reason::kOldRocr:
+      return {"old_rocr", "The driver refuses the queues that this ROCr makes", kUseNewerRocr};
     case Reason::kRenderNodeRefused:
       return {"render_node_refused", "This GPU's render node cannot be used", "Allow access to it in /dev/dri."};
     case Reason::kSetupFailed:

@@ -31,6 +31,7 @@ enum class Reason : uint8_t {
   kSamplerUnresponsive,
   // Tried, and to be tried again.
   kNotInRocr,
+  kOldRocr,
   kRenderNodeRefused,
   kSetupFailed,
   kOtherProfiler,

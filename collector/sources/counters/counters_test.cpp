@@ -332,7 +332,7 @@ TEST(Faults, ThatAreFarApartNeverQuarantine) {
 
 TEST(Obstacles, KeepEveryPacketFromADevice) {
   Candidate unknown = radeon();
-  unknown.device.target = "gfx1100";
+  unknown.device.target = "gfx1010";
   Candidate guest = instinct();
   guest.virtual_function = true;
   for (const Candidate& candidate : {unknown, guest}) {

@@ -43,7 +43,7 @@ void DeviceCounter::update(const Candidate& candidate) {
 void DeviceCounter::reconfigure(const config::Counters& settings) {
   const config::Counters old = std::exchange(settings_, settings);
   const bool opens_otherwise = settings.profiler_ioctl != old.profiler_ioctl || settings.read_back != old.read_back ||
-                               (recipe_.is_gfx12() && settings.power_state != old.power_state);
+                               (recipe_.has(&pm4::Generation::has_gfxoff) && settings.power_state != old.power_state);
   if (opens_otherwise) {
     must_reopen_ = true;
     findings_.reset();
@@ -56,7 +56,7 @@ void DeviceCounter::reconfigure(const config::Counters& settings) {
 
 void DeviceCounter::set_tenants(const Presence& tenants, TimePoint now) {
   tenants_ = tenants;
-  const bool tips = !recipe_.is_gfx12() && sampler_would_tip(candidate_.slots, tenants);
+  const bool tips = recipe_.has(&pm4::Generation::time_slices) && sampler_would_tip(candidate_.slots, tenants);
   if (tips) last_crowded_ = now;
   crowded_ = tips || (crowded_ && now < last_crowded_ + kRoomNeeded);
 }
@@ -74,7 +74,9 @@ bool DeviceCounter::has_been_tried() const {
 }
 
 Duration DeviceCounter::wanted_window() const {
-  return settings_.window.value_or(recipe_.is_gfx12() || tenants_.workloads > 1 ? kShortWindow : kLongWindow);
+  const bool loses_counts =
+      recipe_.has(&pm4::Generation::has_gfxoff) || (recipe_.target != nullptr && recipe_.target->has_narrow_cells());
+  return settings_.window.value_or(loses_counts || tenants_.workloads > 1 ? kShortWindow : kLongWindow);
 }
 
 // On a grid that all devices share, so that they are read side by side and the threads wake seldom.

@@ -13,7 +13,7 @@ constexpr std::string_view kOlderQueues = "older_queues";
 constexpr std::string_view kClockGated = "clock_gated";
 constexpr std::string_view kPinClocks =
     "Set counters.power_state to standard or peak. It pins the clocks for every tenant: standard may cost "
-    "compute-bound work 30 to 45%.";
+    "compute-bound work 30 to 45%, and three quarters on an APU.";
 
 protocol::Explanation explain(ProfilerAccess access) {
   switch (access) {
@@ -86,8 +86,8 @@ SourceStatus DeviceCounter::profiler_status() const {
   if (const auto& [number, payload_byte, version] = profiler_driver_; version != 0) {
     status.detail += fmt::format(" (number {:#x}, version {} at byte {})", number, version, payload_byte);
   }
-  // GFX12 sees every process without it. What it lacks then is for power_status() to say.
-  if (findings_->profiler != ProfilerAccess::kGranted && !recipe_.is_gfx12()) {
+  // Some chips see every process without it. What they lack then is for power_status() to say.
+  if (findings_->profiler != ProfilerAccess::kGranted && !recipe_.has(&pm4::Generation::forces_counting)) {
     status.up = false;
     status.detail += ", so SQ cannot see other processes and its events have no series";
     status.remedy = explanation.remedy;
@@ -141,7 +141,7 @@ void DeviceCounter::add_statuses(const std::optional<Problem>& sampler_problem, 
   add(status_of("counters", problem));
   if (!findings_) return;
   add(profiler_status());
-  if (recipe_.is_gfx12()) add(power_status());
+  if (recipe_.has(&pm4::Generation::has_gfxoff)) add(power_status());
 }
 
 }  // namespace wavemeter::counters

@@ -36,6 +36,7 @@ Recipe make_recipe(const Device& device, const config::Counters& settings, const
 
   pm4::Topology topology = protocol::topology_of(*device.compute);
   topology.active_wgps = findings.active_wgps;
+  topology.l2_channels = findings.l2_channels != 0 ? findings.l2_channels : recipe.target->board.l2_channels;
   if (const auto valid = pm4::validate(*recipe.target, topology); !valid) {
     return refuse(recipe, Reason::kUnsupportedTarget, valid.error().message);
   }
@@ -66,22 +67,23 @@ Recipe make_recipe(const Device& device, const config::Counters& settings, const
 }
 
 protocol::Request make_open_request(const Device& device, const Recipe& recipe, const config::Counters& settings) {
-  return {.command = protocol::Command::kOpen,
-          .device = device.id,
-          .target = {device.target},
-          .gpu = {device.gpu},
-          .sysfs = {device.sysfs},
-          .render_minor = *device.render_minor,
-          .compute = *device.compute,
-          .lock_gpu_id = device.compute->gpu_id,
-          .power_state = recipe.is_gfx12() ? settings.power_state : config::PowerState::kUnchanged,
-          .profiler_ioctl = settings.profiler_ioctl,
-          .read_back = settings.read_back};
+  return {
+      .command = protocol::Command::kOpen,
+      .device = device.id,
+      .target = {device.target},
+      .gpu = {device.gpu},
+      .sysfs = {device.sysfs},
+      .render_minor = *device.render_minor,
+      .compute = *device.compute,
+      .lock_gpu_id = device.compute->gpu_id,
+      .power_state = recipe.has(&pm4::Generation::has_gfxoff) ? settings.power_state : config::PowerState::kUnchanged,
+      .profiler_ioctl = settings.profiler_ioctl,
+      .read_back = settings.read_back};
 }
 
 Findings findings_of(const protocol::Reply& opened) {
   const auto masks = std::span(opened.active_wgps).first(opened.array_count);
-  return {{masks.begin(), masks.end()}, opened.profiler.access};
+  return {{masks.begin(), masks.end()}, opened.profiler.access, opened.l2_channels};
 }
 
 bool may_be_blind(const Recipe& recipe, const Findings& findings, const pm4::Event& event) {

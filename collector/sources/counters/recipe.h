@@ -19,12 +19,13 @@ struct Recipe {
   std::shared_ptr<const Plan> plan;  // null where there is an obstacle
   Problem obstacle;
 
-  bool is_gfx12() const { return target != nullptr && target->generation == pm4::Generation::kGfx12; }
+  bool has(bool pm4::Generation::* trait) const { return target != nullptr && target->generation.*trait; }
 };
 
 struct Findings {
   std::vector<uint32_t> active_wgps;
   protocol::ProfilerAccess profiler = protocol::ProfilerAccess::kGranted;
+  uint32_t l2_channels = 0;
 
   bool operator==(const Findings&) const = default;
 };

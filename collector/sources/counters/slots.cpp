@@ -30,7 +30,7 @@ SlotLimits read_slot_limits(const std::string& sysfs, const Device& device) {
   if (target == nullptr) return limits;
   const bool cpx = device.partition && device.compute->xccs == 1 && target->cpx_process_slots != 0;
   limits.processes = cpx ? target->cpx_process_slots : target->process_slots;
-  if (target->generation != pm4::Generation::kGfx9) return limits;
+  if (!target->generation.time_slices) return limits;
 
   const auto cap = read_integer<int32_t>(sysfs + "/module/amdgpu/parameters/hws_max_conc_proc");
   if (cap && *cap >= 0) limits.processes = std::clamp<uint32_t>(static_cast<uint32_t>(*cap), 1, limits.processes);

@@ -5,7 +5,8 @@
 #include "collector/model/activity.h"
 #include "collector/model/device.h"
 
-// A GPU runs only so many processes and queues at once. Past either limit, GFX9 gives everyone time slices.
+// A GPU runs only so many processes and queues at once. Past either limit, those before RDNA3 give everyone time
+// slices.
 namespace wavemeter::counters {
 
 // Its own, and ROCr's utility queue, which stays until the sampler exits.

@@ -4,6 +4,7 @@
 #include <amdgpu_drm.h>
 #include <fcntl.h>
 
+#include <bit>
 #include <cerrno>
 
 #include "base/fd.h"
@@ -45,8 +46,7 @@ uint32_t wgps_among(uint32_t cu_mask) {
 
 std::string render_node_path(uint32_t render_minor) { return fmt::format("/dev/dri/renderD{}", render_minor); }
 
-Result<std::vector<uint32_t>> read_active_wgps(uint32_t render_minor, uint32_t shader_engines,
-                                               uint32_t arrays_per_engine) {
+Result<ActiveUnits> read_active_units(uint32_t render_minor, uint32_t shader_engines, uint32_t arrays_per_engine) {
   if (shader_engines > 8 || arrays_per_engine > 2) {
     return fail("the driver's map of active CUs cannot hold {} SEs of {} SAs", shader_engines, arrays_per_engine);
   }
@@ -62,7 +62,7 @@ Result<std::vector<uint32_t>> read_active_wgps(uint32_t render_minor, uint32_t s
     for (uint32_t sa = 0; sa < arrays_per_engine; ++sa)
       masks.push_back(wgps_among(info.cu_bitmap[se % 4][sa + 2 * (se / 4)]));
   }
-  return masks;
+  return ActiveUnits{masks, info.num_tcc_blocks - static_cast<uint32_t>(std::popcount(info.tcc_disabled_mask))};
 }
 
 // The driver puts the clocks back when the context is freed, or its descriptor closed.

@@ -12,9 +12,12 @@ namespace wavemeter::devices {
 
 std::string render_node_path(uint32_t render_minor);
 
-// GFX12: a bit mask of the WGPs that are not fused off, for each [se * arrays_per_engine + sa].
-Result<std::vector<uint32_t>> read_active_wgps(uint32_t render_minor, uint32_t shader_engines,
-                                               uint32_t arrays_per_engine);
+// What is not fused off on an RDNA chip.
+struct ActiveUnits {
+  std::vector<uint32_t> wgps;  // a bit mask for each [se * arrays_per_engine + sa]
+  uint32_t l2_channels = 0;
+};
+Result<ActiveUnits> read_active_units(uint32_t render_minor, uint32_t shader_engines, uint32_t arrays_per_engine);
 
 // Pins a GPU's clocks until it is destroyed or the process ends.
 class StablePowerState {

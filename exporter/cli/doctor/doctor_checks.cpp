@@ -47,7 +47,7 @@ Check check_source(const Source& source, const SourceStatus& status, bool in_kub
               .reason = status.reason,
               .detail = status.detail.empty() && status.up ? std::string(source.when_up) : sentence(status.detail),
               .remedy = sentence(status.remedy)};
-  if (status.reason == "not_in_rocr") check.name = "rocr";
+  if (status.reason == "not_in_rocr" || status.reason == "old_rocr") check.name = "rocr";
   if (status.reason == "no_socket" && !in_kubernetes) {
     return {check.name, "", Verdict::kSkip, status.reason, "None runs here, and only Kubernetes needs one."};
   }

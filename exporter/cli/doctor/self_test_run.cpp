@@ -179,11 +179,12 @@ class SelfTest {
   void open_raw(const Device& device, const config::Settings& settings) {
     const auto subject = std::ranges::find(subjects_, status::device_name(device.gpu, device.partition), &Subject::gpu);
     if (subject == subjects_.end() || !subject->runner || signals_.stopped_by()) return;
-    if (!counters::make_recipe(device, settings.counters, {}).is_gfx12()) return;
+    const pm4::Target* target = pm4::find_target(device.target);
+    if (target == nullptr || !target->generation.has_gfxoff) return;
     auto raw = counters::RawCounters::open(device, settings);
     if (!raw) return subject->give_up(raw.error().message);
     subject->raw = std::move(*raw);
-    subject->raw_trial.emplace();
+    subject->raw_trial = {.has_narrow_cells = target->has_narrow_cells()};
     subject->start_raw();
     if (subject->raw_trial) subject->read_raw(subject->raw_trial->fresh);
   }

@@ -40,7 +40,9 @@ bool wraps(const RawReading& before, const RawReading& after) {
          !std::ranges::equal(cells_of(before, "sq_busy_cycles"), cells_of(after, "sq_busy_cycles"), std::less_equal());
 }
 
-Finding check_saturation(const std::vector<RawReading>& loaded) {
+Finding check_saturation(const RawTrial& trial) {
+  const std::vector<RawReading>& loaded = trial.loaded;
+  if (!trial.has_narrow_cells) return {Verdict::kSkip, "wide_cells", "Every cell of this chip has 64 bits."};
   if (loaded.empty()) return {Verdict::kSkip, "not_read", "The counters were not read while the kernel ran."};
   const auto level = [](const RawReading& reading) { return fullest(reading, "sq_busy_cycles"); };
   if (std::ranges::adjacent_find(loaded, wraps) != loaded.end()) {
@@ -99,7 +101,7 @@ Finding check_gfxoff(const RawReading& fresh, const RawReading& rested) {
     return {
         Verdict::kWarn, selects ? "clears_selects" : "clears_counts",
         fmt::format("A second's rest cleared the {}, so work beside a pause is lost.", selects ? "selects" : "counts"),
-        "Version 2 of the profiler ioctl keeps GFXOFF away, and so does counters.power_state."};
+        "counters.power_state keeps GFXOFF away, and from RDNA3 on so does version 2 of the profiler ioctl."};
   }
   if (after == 0) return {Verdict::kSkip, "not_counted", "The clock was not counted."};
   if (shows_work(rested)) return {Verdict::kWarn, "shared", "Others used the GPU meanwhile.", kWhenIdle};
@@ -115,7 +117,7 @@ Finding check_gfxoff(const RawReading& fresh, const RawReading& rested) {
 }  // namespace
 
 std::vector<Check> check_silicon(const RawTrial& trial, const std::string& gpu) {
-  return {check_saturation(trial.loaded).named("saturation", gpu), check_free_running(trial).named("free_running", gpu),
+  return {check_saturation(trial).named("saturation", gpu), check_free_running(trial).named("free_running", gpu),
           check_gfxoff(trial.fresh, trial.rested).named("gfxoff", gpu)};
 }
 

@@ -12,6 +12,7 @@ struct RawTrial {
   counters::RawReading fresh;                // right after a START, with no kernel of ours
   counters::RawReading rested;               // a second later, with no packet in between
   std::vector<counters::RawReading> loaded;  // after another START, all through a kernel that outlasts a 32-bit cell
+  bool has_narrow_cells = true;
 };
 
 // saturation, free_running and gfxoff.

@@ -55,7 +55,7 @@ std::string events_text(const Listing& listing, const pm4::Target& target) {
     rows.push_back({event.name, event.block, dimensions_text(target, event.block),
                     std::string(pm4::unit_of(event.name)), std::to_string(event.id), event.source, meaning});
   }
-  return fmt::format("Events of {} (such as {}):\n{}\n", target.name, pm4::example_board(target).name, align(rows));
+  return fmt::format("Events of {} (such as {}):\n{}\n", target.name, target.board.name, align(rows));
 }
 
 std::string presets_text(const pm4::Target& target) {

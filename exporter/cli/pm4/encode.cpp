@@ -13,7 +13,7 @@ namespace wavemeter::cli {
 namespace {
 
 Result<pm4::Topology> topology_of(const EncodeRequest& request, const pm4::Target& target) {
-  const pm4::Topology board = pm4::example_board(target).topology;
+  const pm4::Topology board = pm4::example_topology(target);
   const uint32_t xccs = request.xccs.value_or(board.xccs);
   pm4::Topology topology{.xccs = xccs,
                          .shader_engines = request.shader_engines.value_or(board.shader_engines / board.xccs * xccs),
@@ -21,6 +21,8 @@ Result<pm4::Topology> topology_of(const EncodeRequest& request, const pm4::Targe
   const uint32_t arrays = topology.shader_engines * topology.arrays_per_engine;
   topology.compute_units =
       request.compute_units.value_or(board.compute_units * arrays / (board.shader_engines * board.arrays_per_engine));
+  topology.l2_channels = request.l2_channels.value_or(0);
+  if (request.l2_channels == 0U) return fail("--l2-channels: there must be at least one");
   for (const std::string& text : request.wgp_masks) {
     const auto mask = parse_integer<uint32_t>(text, 16);
     if (!mask) return fail("--wgp-masks: {} is not a hex number", yaml::quote(text));

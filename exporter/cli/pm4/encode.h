@@ -17,6 +17,7 @@ struct EncodeRequest {
   std::optional<uint32_t> shader_engines;
   std::optional<uint32_t> arrays_per_engine;
   std::optional<uint32_t> compute_units;
+  std::optional<uint32_t> l2_channels;
   std::vector<std::string> wgp_masks;  // hex
   std::string result_address = "0x0";
   std::vector<std::string> events;

@@ -16,15 +16,18 @@ CACHE = Path(
 )
 PINNED_ROCR = CACHE / "rocr-6.3.3"
 UNSTABLE_ROCR = CACHE / "rocr-unstable"  # Debian unstable's 6.4.3
-ROCRS = {"system": "system", "pinned": PINNED_ROCR, "unstable": UNSTABLE_ROCR}
+EXPERIMENTAL_ROCR = CACHE / "rocr-experimental"  # Debian experimental's 7.2.4
+ROCRS = {"system": "system", "pinned": PINNED_ROCR, "unstable": UNSTABLE_ROCR, "experimental": EXPERIMENTAL_ROCR}
 
 
 def rocr_for(gpus, name=None):
     """What --rocr takes for a name in ROCRS; by default, for the ROCr that suits the boards. Skips without it."""
-    if name is None and "mi355x" in gpus:
+    if name is None and "strix-halo" in gpus:
+        name = "experimental"
+    elif name is None and "mi355x" in gpus:
         name = "unstable"
     elif name is None:
-        name = "pinned" if PINNED_ROCR.exists() or "rx90" in gpus or "mi300x" in gpus else "system"
+        name = "pinned" if PINNED_ROCR.exists() or any(new in gpus for new in ("rx9", "rx7", "780m", "mi300x")) else "system"
     if name != "system" and not ROCRS[name].exists():
         pytest.skip(f"{gpus} needs the ROCr of {ROCRS[name]}")
     return ROCRS[name]

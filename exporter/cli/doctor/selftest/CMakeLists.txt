@@ -1,6 +1,9 @@
-# Only clang 22 builds for all eight targets. Code object version 4 loads on every ROCr from 5.2 on.
+# Only clang 22 builds for every target. Code object version 4 loads on every ROCr from 5.2 on.
 find_program(GPU_CLANG NAMES clang-22 clang REQUIRED)
-set(targets gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1200 gfx1201)
+set(table ${PROJECT_SOURCE_DIR}/pm4/targets.cpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
+file(STRINGS ${table} targets REGEX "^ *Target{\"")
+list(TRANSFORM targets REPLACE "^ *Target{\"([^\"]+)\".*" "\\1")
 foreach(target IN LISTS targets)
   add_custom_command(
     OUTPUT ${target}.hsaco

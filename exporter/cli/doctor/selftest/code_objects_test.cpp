@@ -14,7 +14,7 @@ TEST(CodeObjects, EveryTargetHasItsOwn) {
     EXPECT_TRUE(text.starts_with("\177ELF")) << target.name;
     EXPECT_NE(text.find("amdgcn-amd-amdhsa--" + std::string(target.name)), std::string::npos) << target.name;
   }
-  EXPECT_TRUE(code_object_for("gfx1100").empty());
+  EXPECT_TRUE(code_object_for("gfx1010").empty());
 }
 
 }  // namespace
