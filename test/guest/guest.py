@@ -22,19 +22,12 @@ printf 'DRIVER=amdgpu\\nPCI_ID=1002:7550\\nPCI_SLOT_NAME=0000:03:00.0\\n' >{MOCK
 """
 
 
-class Guest:
-    def __init__(self, series, folder, programs=(), qemu_flags=()):
-        self.series = series
+class Machine:
+    """Boots the image, and calls prepare() once its shell answers."""
+
+    def __init__(self, kernel, image, folder, prepare, qemu_flags=()):
         self._console = folder / "console"
         self._jobs = []
-        self._driver = None
-        kernel = Kernel(series)
-        image = Image(folder / "root")
-        for path in (program("wavemeter"), BUILD / "test/test-tenant", system_program("setpriv"),
-                     system_program("bpftool"), *programs):
-            image.add_program(path)
-        driver = image.add_modules(kernel.modules_for("amdgpu"))
-        image.add_modules(kernel.build_mock_modules(folder / "modules"))
         initramfs = image.pack(folder / "initramfs")
         # Never KVM: where it is nested it can open and then hang.
         self._qemu = subprocess.Popen(
@@ -45,8 +38,7 @@ class Guest:
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
         try:
             self._read_until(re.compile(b"ready\n"), "the boot")
-            self.load(*(name for name in driver if name not in ("amdgpu", "gpu_sched")))
-            self.run(MAKE_MOCK_SYSFS)
+            prepare()
         except BaseException:
             self.__exit__()
             raise
@@ -90,6 +82,37 @@ class Guest:
         assert status == 0, f"{command!r} ended with {status}:\n{output}"
         return output
 
+    def start(self, command):
+        log = f"/tmp/job-{len(self._jobs)}"
+        self._jobs.append(Job(self, int(self.run(f"{command} >{log} 2>&1 & (echo $!)")), log))
+        return self._jobs[-1]
+
+    def end_jobs(self):
+        for job in self._jobs:
+            if job.running:
+                job.kill()
+
+
+class Guest(Machine):
+    """With the real amdgpu and scheduler, and the mock modules."""
+
+    def __init__(self, series, folder, programs=(), qemu_flags=()):
+        self.series = series
+        self._driver = None
+        kernel = Kernel(series)
+        image = Image(folder / "root")
+        for path in (program("wavemeter"), BUILD / "test/test-tenant", system_program("setpriv"),
+                     system_program("bpftool"), *programs):
+            image.add_program(path)
+        driver = image.add_modules(kernel.modules_for("amdgpu"))
+        image.add_modules(kernel.build_mock_modules(folder / "modules"))
+
+        def prepare():
+            self.load(*(name for name in driver if name not in ("amdgpu", "gpu_sched")))
+            self.run(MAKE_MOCK_SYSFS)
+
+        super().__init__(kernel, image, folder, prepare, qemu_flags)
+
     def load(self, *modules, btf="with_btf"):
         self.run(" && ".join(f"insmod /modules/{btf}/{name}.ko" for name in modules))
 
@@ -101,16 +124,6 @@ class Guest:
             self.run("rmmod mock_kfd mock_drm amdgpu gpu_sched")
         self.load("gpu_sched", "amdgpu", "mock_drm", "mock_kfd", btf=btf)
         self._driver = btf
-
-    def start(self, command):
-        log = f"/tmp/job-{len(self._jobs)}"
-        self._jobs.append(Job(self, int(self.run(f"{command} >{log} 2>&1 & (echo $!)")), log))
-        return self._jobs[-1]
-
-    def end_jobs(self):
-        for job in self._jobs:
-            if job.running:
-                job.kill()
 
     def tenant(self, steps, cgroup=""):
         """See test/support/test_tenant.cpp."""
@@ -163,7 +176,7 @@ class Exporter:
         self.job = guest.start(
             f"/opt/bin/setpriv --reuid 1000 --regid 1000 --clear-groups --bounding-set {sets} --inh-caps {sets} "
             f"--ambient-caps {sets} wavemeter serve --web.listen-address 127.0.0.1:9420 --path.sysfs {sysfs} "
-            f"--no-collector.counters --no-collector.podresources --log.level debug {flags}")
+            f"--path.state /run/wavemeter --no-collector.counters --no-collector.podresources --log.level debug {flags}")
 
     def __enter__(self):
         try:

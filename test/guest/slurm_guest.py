@@ -1,11 +1,9 @@
 """A guest that runs Debian's Slurm on two emulated GPUs, with slurmd in the cgroup of a pod."""
 
-import re
 import shutil
-import subprocess
 from pathlib import Path
 
-from guest import Guest
+from guest import Machine
 from harness import BUILD, ROOT, program
 from image import HERE, Image, Kernel, run, system_program
 
@@ -97,32 +95,18 @@ def add_file(image, source, name):
     shutil.copy(source, image.root / name)
 
 
-class SlurmGuest(Guest):
-    """It needs no module, so it is made and boots in a fraction of the time."""
-
+class SlurmGuest(Machine):
     def __init__(self, folder, epilog):
-        self._console, self._jobs = folder / "console", []
         image = Image(folder / "root")
         for path in (program("wavemeter"), system_program("setpriv"), system_program("unshare")):
             image.add_program(path)
         add_emulator(image)
         add_slurm(image, epilog)
-        self._qemu = subprocess.Popen(
-            ["setpriv", "--pdeathsig", "KILL", system_program("qemu-system-x86_64"), "-accel", "tcg", "-cpu", "qemu64",
-             "-m", "1536", "-nodefaults", "-display", "none", "-no-reboot", "-nic", "none", "-kernel", Kernel("6.1").image,
-             "-initrd", image.pack(folder / "initramfs"), "-serial", f"file:{self._console}", "-serial", "stdio",
-             "-append", "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests"],
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+        super().__init__(Kernel("6.1"), image, folder, self._prepare, qemu_flags=["-m", "1536"])
 
-    def __enter__(self):
-        try:
-            self._read_until(re.compile(b"ready\n"), "the boot")
-            self.run("hostname node && chmod 1777 /tmp && mkdir -p /dev/dri /dev/shm /var/run /var/log /tmp/slurmd && "
-                     "mknod /dev/dri/renderD128 c 226 128 && mknod /dev/dri/renderD129 c 226 129")
-            # Slurm resolves nothing on a machine whose only address is 127.0.0.1.
-            self.run("ip address add 127.0.0.2/8 dev lo")
-            self.run("export PATH=$PATH:/usr/bin:/usr/sbin")
-        except BaseException:
-            self.__exit__()
-            raise
-        return self
+    def _prepare(self):
+        self.run("hostname node && chmod 1777 /tmp && mkdir -p /dev/dri /dev/shm /var/run /var/log /tmp/slurmd && "
+                 "mknod /dev/dri/renderD128 c 226 128 && mknod /dev/dri/renderD129 c 226 129")
+        # Slurm resolves nothing on a machine whose only address is 127.0.0.1.
+        self.run("ip address add 127.0.0.2/8 dev lo")
+        self.run("export PATH=$PATH:/usr/bin:/usr/sbin")

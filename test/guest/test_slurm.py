@@ -46,7 +46,6 @@ def test_a_bill_by_account_matches_the_truth(tmp_path):
         try:
             wait_for("wget -qO- http://127.0.0.1:9420/readyz")
             wait_for("sinfo --noheader --format %T | grep -x idle")
-            guest.run(f"chmod -R a+rwX {NODE}")
             ids = [submit(guest, *job) for job in JOBS]
             wait_for('[ -z "$(squeue --noheader)" ]')
             truth = json.loads(guest.run(f"wavemeter-emu ctl --state-dir {NODE} truth"))
@@ -58,7 +57,7 @@ def test_a_bill_by_account_matches_the_truth(tmp_path):
             raise
         records = [record for record in lines(guest, "wavemeter jobs --json") if record["kind"] != "unattributed"]
         bill = {row["job_account"]: row for row in lines(guest, "wavemeter jobs --by account --json")}
-        slurms_own = guest.run("scontrol show job --oneliner")
+        run_times = guest.run("squeue --noheader --states all --format '%i %M'")
 
     print(summaries, bill)
     assert {record["kind"] for record in records} == {"slurm"}
@@ -70,8 +69,8 @@ def test_a_bill_by_account_matches_the_truth(tmp_path):
         assert all(r["allocated_seconds"] > 0 for r in own), "it worked on a GPU that it was not given"
         assert sum(record["events"].get("sq_waves", 0) for record in own) == pytest.approx(seconds * RATE, rel=0.01)
         assert f"Job {job} on node, user {user}, account {account}, partition gpu" in summaries
-        hours, minutes, whole = map(int, re.search(rf"JobId={job} .*? RunTime=(\d+):(\d+):(\d+)", slurms_own).groups())
-        assert sum(r["allocated_seconds"] for r in own) / gpus == pytest.approx(3600 * hours + 60 * minutes + whole, abs=5)
+        minutes, whole = map(int, re.search(rf"^{job} (\d+):(\d+)$", run_times, re.M).groups())
+        assert sum(r["allocated_seconds"] for r in own) / gpus == pytest.approx(60 * minutes + whole, abs=5)
     assert summaries.count("It never used 1 of its 2 GPUs.") == 1
     for account in ("physics", "biology"):
         busy = [seconds for _, name, _, seconds, _ in JOBS if name == account]
