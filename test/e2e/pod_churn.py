@@ -79,6 +79,7 @@ class Churn:
         libc.ioctl(self.device, ctypes.c_ulong(CREATE_QUEUE), arguments)
         time.sleep(LIFETIME)
         if number % 2:
+            shutil.rmtree(queue)  # as the driver does before the call returns
             libc.ioctl(self.device, ctypes.c_ulong(DESTROY_QUEUE), bytes(8))
 
     def start(self, number):
