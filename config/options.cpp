@@ -176,6 +176,8 @@ std::vector<Option> make_options() {
     paths.path({"path.control_socket", "path.control-socket", "FILE", kValue, "The daemon's socket for local commands"},
                &Paths::control_socket),
 
+    top.text({"control.group", "control.group", "NAME", kValue, "A group whose members may run top through the daemon"},
+             &Settings::control_group),
     top.text({"rocr.path", "rocr.path", "DIR", kValue, "Where ROCr is; else /opt/rocm, else the system's"},
              &Settings::rocr_path),
     top.text({"node.name", "node.name", "NAME", kValue, "This node's name; else the host name"}, &Settings::node_name),

@@ -98,6 +98,7 @@ struct Settings {
   std::string config_file;
   Paths path;
   Web web;
+  std::string control_group;  // its members may watch through the control socket; empty: nobody
   std::string rocr_path;
   std::string node_name;  // the host name unless set
   EbpfHook ebpf_hook = EbpfHook::kAuto;

@@ -60,6 +60,10 @@ path:
   state: /var/lib/wavemeter
   control_socket: /run/wavemeter/control.sock
 
+control:
+  # A group whose members may run top through the daemon, and change nothing. Empty: none.
+  group: ""
+
 rocr:
   # Empty: /opt/rocm, else the system's library.
   path: ""

@@ -72,7 +72,7 @@ struct DeviceBook {
 
 using DeviceBooks = std::map<DeviceId, DeviceBook>;
 
-// Active time by three methods, packets, jobs, VRAM, allocated time and two shares of energy.
-inline constexpr size_t kSeriesBesidesEvents = 9;
+// Active time by three methods, packets, jobs, VRAM, GTT, allocated time and two shares of energy.
+inline constexpr size_t kSeriesBesidesEvents = 10;
 
 }  // namespace wavemeter::accounting

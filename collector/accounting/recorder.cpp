@@ -32,6 +32,7 @@ void add_stretch(OpenRecord& open, const DeviceBook& book, const WindowPart& par
   if (part.method == Method::kEstimated) record.estimated += stretch.of(part.active);
   record.allocated += stretch.of(part.allocated);
   record.peak_vram_bytes = std::max(record.peak_vram_bytes, part.vram_bytes);
+  record.peak_gtt_bytes = std::max(record.peak_gtt_bytes, part.gtt_bytes);
   open.counts.resize(book.columns.slots());
   for (size_t column = 0; column < part.counts.size(); ++column) {
     add_to(open.counts[book.columns.columns()[column].slot], stretch.of(part.counts[column]));

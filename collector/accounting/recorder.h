@@ -16,6 +16,7 @@ struct WindowPart {
   Method method = Method::kExclusive;
   Duration allocated{};
   std::optional<uint64_t> vram_bytes;
+  std::optional<uint64_t> gtt_bytes;
   std::span<const uint64_t> counts;  // one for each of the window's columns, or none
 };
 

@@ -208,7 +208,7 @@ TEST(Processes, ThoseOfOneWorkloadAreToldApart) {
 }
 
 TEST(Processes, PastTheirLimitTheWorkloadLosesNothing) {
-  AccountingRig rig({.collector = {.processes = true}, .workloads = {.max_series = 100}});
+  AccountingRig rig({.collector = {.processes = true}, .workloads = {.max_series = 110}});
   std::vector<testing::Tenant> crowd;
   for (int32_t pid = 1; pid <= 2048 + 5; ++pid) {
     crowd.push_back({kA, kAlways, false, {}, pid});

@@ -30,6 +30,7 @@ struct WorkloadTotals {
   Identity identity;  // no two have the same labels
   std::vector<Usage> devices;
   // Active energy that `devices` holds of earlier containers, and that it lacks of the pod's workloads that have ended.
+  // These are for Kepler's view, and like it leave APUs out.
   Microjoules of_earlier_containers = 0;
   Microjoules of_ended_siblings = 0;
 };

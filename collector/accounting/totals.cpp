@@ -9,6 +9,7 @@ void Totals::enter(const DeviceBook& book) {
   if (std::exchange(last_window, book.window) == book.window) return;
   usage.present = false;
   usage.vram_bytes.reset();
+  usage.gtt_bytes.reset();
 }
 
 void Totals::add_use(const ProcessUse& use) {
@@ -16,6 +17,7 @@ void Totals::add_use(const ProcessUse& use) {
   if (use.packets_known) add_to(usage.packets, use.packets);
   if (use.jobs_known) add_to(usage.jobs, use.jobs);
   add_to(usage.vram_bytes, use.vram_bytes);
+  add_to(usage.gtt_bytes, use.gtt_bytes);
 }
 
 void Totals::add_active(Duration time, Method method) {
@@ -47,6 +49,7 @@ Usage Totals::now(DeviceId device, const DeviceBook& book) const {
   if (last_window != book.window) {
     shown.present = false;
     shown.vram_bytes.reset();
+    shown.gtt_bytes.reset();
   }
   if (last_step != book.energy_split_until) shown.active_watts = 0;
   return shown;

@@ -112,6 +112,7 @@ void WindowDivider::book_workload(size_t party, const WindowActivity& activity) 
   for (const Member& member : std::ranges::equal_range(uses_, party, {}, &Member::party)) {
     totals.add_use(activity.uses[member.index]);
     add_to(part.vram_bytes, activity.uses[member.index].vram_bytes);
+    add_to(part.gtt_bytes, activity.uses[member.index].gtt_bytes);
   }
   if (share.present || party == kUnattributedParty) {
     totals.cells.add(book_->columns, cells);

@@ -8,7 +8,10 @@ namespace wavemeter::accounting {
 
 Microjoules active_energy_of(const Workload& workload) {
   Microjoules sum = 0;
-  for (const auto& [device, account] : workload.accounts) sum += account.totals.usage.energy.value_or(Energy{}).active;
+  for (const auto& [device, account] : workload.accounts) {
+    const std::optional<Energy>& energy = account.totals.usage.energy;
+    if (energy && !energy->includes_cpu) sum += energy->active;
+  }
   return sum;
 }
 

@@ -31,11 +31,13 @@ constexpr double to_joules(Microjoules energy) { return static_cast<double>(ener
 struct Energy {
   Microjoules active = 0;
   Microjoules idle = 0;
+  bool includes_cpu = false;  // some of it is that of an APU's whole package
 
   Microjoules total() const { return active + idle; }
   Energy& operator+=(const Energy& other) {
     active += other.active;
     idle += other.idle;
+    includes_cpu = includes_cpu || other.includes_cpu;
     return *this;
   }
   bool operator==(const Energy&) const = default;
@@ -62,6 +64,7 @@ struct Usage {
   std::optional<Energy> energy;
   double active_watts = 0;             // the mean over the latest step
   std::optional<uint64_t> vram_bytes;  // now
+  std::optional<uint64_t> gtt_bytes;   // now
   bool present = false;                // it had a queue, a job or memory in the latest window
 };
 
@@ -82,6 +85,7 @@ struct JobRecord {
   Duration allocated{};
   std::optional<Energy> energy;
   std::optional<uint64_t> peak_vram_bytes;
+  std::optional<uint64_t> peak_gtt_bytes;
   std::vector<std::pair<std::string, uint64_t>> events;
   bool operator==(const JobRecord&) const = default;
 };

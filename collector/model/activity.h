@@ -12,7 +12,7 @@ namespace wavemeter {
 // One process that had a queue, a DRM job or memory on a device during some part of a window.
 struct ProcessUse {
   ProcessKey process;
-  bool only_memory = false;  // it holds VRAM, but has neither a queue nor a job
+  bool only_memory = false;  // it holds memory, but has neither a queue nor a job
   bool doubtful = false;     // it may have been active outside its spans: unknown addresses, or a failed or late read
   Duration fringe{};     // the time between two reads, in or just after the window, in which its work began or ended
   uint64_t packets = 0;  // AQL packets submitted in this window
@@ -22,6 +22,7 @@ struct ProcessUse {
   std::optional<TimePoint> last_submit;  // may lie before the window
   std::optional<uint32_t> cu_occupancy;
   std::optional<uint64_t> vram_bytes;
+  std::optional<uint64_t> gtt_bytes;
 };
 
 // A stretch of the window in which a process had work outstanding. Spans may overlap, also those of one process.

@@ -38,6 +38,8 @@ struct Device {
   std::optional<uint32_t> render_minor;
   std::string plugin_id;  // the device plugin's name for it: the PCI address, or amdgpu_xcp_N
   std::optional<ComputeNode> compute;
+  bool apu = false;          // it shares its package, and so its power sensor, with the CPU
+  bool vram_is_gtt = false;  // KFD answers requests for VRAM with GTT, and still counts them as VRAM
   bool operator==(const Device&) const = default;
 };
 

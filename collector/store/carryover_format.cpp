@@ -79,6 +79,7 @@ json write(const Usage& usage, Layouts& layouts) {
   if (usage.jobs) out["jobs"] = *usage.jobs;
   if (usage.allocated) out["allocated_ns"] = usage.allocated->count();
   if (usage.energy) out.update({{"active_uj", usage.energy->active}, {"idle_uj", usage.energy->idle}});
+  if (usage.energy && usage.energy->includes_cpu) out["includes_cpu"] = true;
   return out;
 }
 
@@ -92,7 +93,7 @@ Usage read_usage(const json& in, const Layouts& layouts) {
     usage.active.at(static_cast<size_t>(method)) =
         Duration(in.at("active_ns").value(std::string(name_of(method)), int64_t{0}));
   }
-  if (in.contains("active_uj")) usage.energy = Energy{in["active_uj"], in.at("idle_uj")};
+  if (in.contains("active_uj")) usage.energy = Energy{in["active_uj"], in.at("idle_uj"), in.contains("includes_cpu")};
   return usage;
 }
 

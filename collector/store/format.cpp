@@ -17,7 +17,7 @@ constexpr std::string_view kNames =
     "job_account TEXT, job_partition TEXT, gpu TEXT, gpu_partition INTEGER, gpu_fraction REAL, start_ms INTEGER";
 constexpr std::string_view kAmounts =
     "end_ms INTEGER, active_ns INTEGER, estimated_ns INTEGER, allocated_ns INTEGER, active_uj INTEGER, "
-    "idle_uj INTEGER, peak_vram_bytes INTEGER, events BLOB";
+    "idle_uj INTEGER, includes_cpu INTEGER, peak_vram_bytes INTEGER, peak_gtt_bytes INTEGER, events BLOB";
 
 // Records lie in the order of their ends, so that a month is one run of pages. Their key also keeps a save that is
 // repeated, after a failure whose outcome is unknown, from writing one twice.
@@ -155,8 +155,9 @@ void bind_amounts(Statement& statement, const JobRecord& record, EventNames& eve
     return record.energy ? std::optional(static_cast<int64_t>((*record.energy).*part)) : std::nullopt;
   };
   statement.bind(to_milliseconds(record.end), record.active.count(), record.estimated.count(), record.allocated.count(),
-                 share(&Energy::active), share(&Energy::idle), as_stored(record.peak_vram_bytes),
-                 Blob{events.pack(record.events)});
+                 share(&Energy::active), share(&Energy::idle),
+                 static_cast<int64_t>(record.energy && record.energy->includes_cpu), as_stored(record.peak_vram_bytes),
+                 as_stored(record.peak_gtt_bytes), Blob{events.pack(record.events)});
 }
 
 void read_record(const Statement& row, const EventNames& events, JobRecord& record) {
@@ -178,8 +179,10 @@ void read_record(const Statement& row, const EventNames& events, JobRecord& reco
   for (Duration* time : {&record.active, &record.estimated, &record.allocated}) *time = Duration(row.integer(column++));
   const std::optional<uint64_t> active = number();
   const std::optional<uint64_t> idle = number();
-  record.energy = active && idle ? std::optional(Energy{*active, *idle}) : std::nullopt;
+  const bool includes_cpu = number() == 1U;
+  record.energy = active && idle ? std::optional(Energy{*active, *idle, includes_cpu}) : std::nullopt;
   record.peak_vram_bytes = number();
+  record.peak_gtt_bytes = number();
   events.unpack(row.bytes(column), record.events);
 }
 

@@ -29,7 +29,8 @@ inline constexpr std::string_view kNameColumns =
     "kind, namespace, pod, pod_uid, container, job_id, name, job_user, job_account, job_partition, gpu, gpu_partition, "
     "gpu_fraction, start_ms";
 inline constexpr std::string_view kAmountColumns =
-    "end_ms, active_ns, estimated_ns, allocated_ns, active_uj, idle_uj, peak_vram_bytes, events";
+    "end_ms, active_ns, estimated_ns, allocated_ns, active_uj, idle_uj, includes_cpu, peak_vram_bytes, "
+    "peak_gtt_bytes, events";
 inline constexpr std::string_view kOpenAccounts = "open_names JOIN open_amounts USING (serial)";
 
 // Takes the serial number, then one value for each column.

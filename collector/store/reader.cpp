@@ -59,8 +59,9 @@ Result<std::map<std::string, RecordSum, std::less<>>> Reader::sum(const Selectio
   constexpr std::array kKeys = {"namespace", "job_user", "job_account"};
   std::map<std::string, RecordSum, std::less<>> sums;
   if (!has_tables_) return sums;
-  const std::string columns = fmt::format("{}, gpu_fraction, active_ns, estimated_ns, allocated_ns, active_uj, idle_uj",
-                                          kKeys.at(static_cast<size_t>(grouping)));
+  const std::string columns =
+      fmt::format("{}, gpu_fraction, active_ns, estimated_ns, allocated_ns, active_uj, idle_uj, includes_cpu",
+                  kKeys.at(static_cast<size_t>(grouping)));
   select(columns, selection, [&](const Statement& row) {
     auto entry = sums.find(row.bytes(0));
     if (entry == sums.end()) entry = sums.emplace(row.bytes(0), RecordSum{}).first;
@@ -77,6 +78,7 @@ Result<std::map<std::string, RecordSum, std::less<>>> Reader::sum(const Selectio
     if (row.is_null(5)) return;
     add_to(sum.active_joules, to_joules(row.integer(5)));
     add_to(sum.idle_joules, to_joules(row.integer(6)));
+    sum.includes_cpu = sum.includes_cpu || row.integer(7) == 1;
   });
   return database_->take_outcome().map([&] { return std::move(sums); });
 }

@@ -30,6 +30,7 @@ struct RecordSum {
   double allocated_gpu_seconds = 0;
   std::optional<double> active_joules;
   std::optional<double> idle_joules;
+  bool includes_cpu = false;
 };
 
 // The job records in --path.state at one moment, whether or not a daemon runs. It writes none, and holds none in

@@ -13,7 +13,7 @@ struct FusedUnit {
   uint32_t se, sa, unit;
 };
 
-enum class MetricsRevision { kNone, k1_0, k1_3, k1_5, k1_7 };
+enum class MetricsRevision { kNone, k1_0, k1_3, k1_5, k1_7, k2_1, k3_0 };
 
 // A product that AMD sells. Engines, units and channels are per XCC.
 struct Board {

@@ -64,7 +64,9 @@ Device::Device(Card& owner, std::optional<uint32_t> partition_index)
 
 const Board& Device::board() const { return card.board; }
 
-uint64_t Device::vram_bytes() const { return (card.board.vram_mib << 20) / card.board.xccs * xccs; }
+uint64_t Device::vram_bytes() const {
+  return card.board.apu ? kGttBytes : (card.board.vram_mib << 20) / card.board.xccs * xccs;
+}
 
 Profile Device::usual_profile() const {
   constexpr double kShareOfRange = 0.6;

@@ -15,6 +15,8 @@ namespace emu {
 
 enum class Fault { kHang, kQueueError, kMemory, kRenderEperm, kRenderEacces, kProfiler };
 
+inline constexpr uint64_t kGttBytes = uint64_t{32} << 30;
+
 struct Card;
 
 // A whole GPU, or one partition.
@@ -23,6 +25,7 @@ struct Device {
 
   const Board& board() const;
   uint32_t compute_units() const { return xccs * board().cus_per_xcc(); }
+  // Of the pool that serves KFD's requests for VRAM: on an APU, GTT.
   uint64_t vram_bytes() const;
   uint32_t card_minor() const;
   bool has(Fault fault) const { return faults.contains(fault); }

@@ -18,16 +18,21 @@ void account(Node& node, Process& process, const Allocation& allocation, int sig
     binding.device->card.gtt_used += bytes;
   }
   if ((allocation.flags & KFD_IOC_ALLOC_MEM_FLAGS_VRAM) != 0) {
-    process.allocated[kVram].add(bytes);
+    // An APU serves the request from GTT, and KFD's figure for the process still counts it as VRAM.
+    const bool apu = binding.device->board().apu;
+    process.allocated[apu ? kGtt : kVram].add(bytes);
+    (apu ? binding.device->card.gtt_used : binding.device->vram_used) += bytes;
     binding.vram += bytes;
-    binding.device->vram_used += bytes;
     if (allocation.scratch) process.scratch.add(bytes);
     publish_vram_use(node, process, binding);
   }
   publish_memory_use(node, binding.device->card);
 }
 
-uint64_t free_vram(const Device& device) { return device.vram_bytes() - device.vram_used; }
+uint64_t free_vram(const Device& device) {
+  const uint64_t used = device.board().apu ? device.card.gtt_used : device.vram_used;
+  return device.vram_bytes() - std::min(used, device.vram_bytes());
+}
 
 int allocate(Node& node, Process& process, kfd_ioctl_alloc_memory_of_gpu_args& args) {
   const auto bound = process.bindings.find(args.gpu_id);

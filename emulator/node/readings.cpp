@@ -11,13 +11,16 @@ namespace {
 constexpr double kJoulesPerUnit = 0x1p-16;
 constexpr uint32_t kPcieLanes = 16;
 constexpr uint32_t kSocMhz = 1090;
+// An APU's cores draw a part of its idle power, and more while they feed the GPU.
+constexpr double kCpuShareOfIdle = 0.3;
+constexpr double kFeedingCpuWatts = 10;
 
 uint32_t rounded(double value) { return static_cast<uint32_t>(std::lround(value)); }
 
 // Fills a gpu_metrics struct field by field, with C's alignment. What is skipped is all-ones, as in the driver.
 class Table {
  public:
-  explicit Table(uint8_t content_revision) { put<uint16_t>({0}).put<uint8_t>({1, content_revision}); }
+  Table(uint8_t format, uint8_t content) { put<uint16_t>({0}).put<uint8_t>({format, content}); }
 
   template <typename T>
   Table& put(std::initializer_list<uint64_t> values) {
@@ -67,14 +70,14 @@ void put_clocks_and_fan(Table& table, const Board& board, const Readings& r) {
 }
 
 std::string revision_1_0(const Board& board, const Readings& r) {
-  Table table(0);
+  Table table(1, 0);
   put_conditions(table.put<u64>({static_cast<u64>(now())}), r);
   put_clocks_and_fan(table.put<u32>({energy_of(board, r)}), board, r);
   return table.put<u8>({kPcieLanes, board.chip.pcie_speed}).finish();
 }
 
 std::string revision_1_3(const Board& board, const Readings& r) {
-  Table table(3);
+  Table table(1, 3);
   put_conditions(table, r);
   put_clocks_and_fan(table.put<u64>({energy_of(board, r), static_cast<u64>(now())}), board, r);
   table.put<u16>({kPcieLanes, board.chip.pcie_speed}).skip<u16>(1).skip<u32>(2);  // padding, accumulated activity
@@ -103,7 +106,7 @@ void put_mi300_clocks(Table& table, const Readings& r) {
 }
 
 std::string revision_1_5(const Board& board, const Readings& r) {
-  Table table(5);
+  Table table(1, 5);
   put_mi300_conditions(table, r);
   table.put<u16>({0, 0, 0, 0}).skip<u16>(32);                                       // video and JPEG engines
   table.put<u64>({energy_of(board, r), static_cast<u64>(now())}).put<u32>({0, 0});  // no throttling, no locked clock
@@ -125,7 +128,7 @@ void put_partition(Table& table, const Device* device) {
 std::string revision_1_7(const Card& card, const Readings& r) {
   // HBM3 moves four bits on each pin in a cycle.
   const u64 gigabytes_per_second = rounded(card.board.memory_mhz * 1e-3 * card.board.memory_bits * 4 / 8);
-  Table table(7);
+  Table table(1, 7);
   put_mi300_conditions(table, r);
   table.put<u64>({gigabytes_per_second, energy_of(card.board, r), static_cast<u64>(now())});
   // The firmware's cycles, those throttled for each of five causes, and locked clocks.
@@ -138,6 +141,28 @@ std::string revision_1_7(const Card& card, const Readings& r) {
   return table.put<u32>({0}).finish();  // the PCIe peer's recoveries
 }
 
+u64 milliwatts(double watts) { return rounded(1000 * watts); }
+
+// Phoenix fills only the average clocks, and its "GFX" rail feeds the cores too.
+std::string revision_2_1(const Readings& r) {
+  Table table(2, 1);
+  table.put<u16>({r.edge_celsius * u64{100}, r.edge_celsius * u64{100}}).skip<u16>(8 + 2);  // cores and L3
+  table.put<u16>({r.busy_percent * u64{100}, 0}).put<u64>({static_cast<u64>(now())});
+  table.put<u16>({milliwatts(r.watts), kAbsent, kAbsent, milliwatts(r.gfx_watts + r.cpu_watts)}).skip<u16>(8);
+  table.put<u16>({r.clock_mhz, kSocMhz, r.memory_mhz, r.memory_mhz, 0, 0}).skip<u16>(6 + 8 + 2);
+  return table.put<u32>({0}).skip<u16>(4).finish();  // no throttling, no fan
+}
+
+std::string revision_3_0(const Readings& r) {
+  Table table(3, 0);
+  table.put<u16>({r.edge_celsius * u64{100}, r.edge_celsius * u64{100}}).skip<u16>(16 + 1);  // cores and skin
+  table.put<u16>({r.busy_percent, 0}).skip<u16>(8 + 16 + 4).put<u64>({static_cast<u64>(now())});
+  table.put<u32>({milliwatts(r.watts)}).put<u16>({0});  // then the NPU
+  table.put<u32>({milliwatts(r.watts), milliwatts(r.gfx_watts), 0, milliwatts(r.cpu_watts)}).skip<u16>(16 + 3);
+  table.put<u16>({r.clock_mhz, kSocMhz, 0, 0, 2 * u64{r.memory_mhz}, 0, r.memory_mhz, 0}).skip<u16>(16 + 2);
+  return table.put<u32>({0, 0, 0, 0, 0, 0, 0}).skip<u32>(1).finish();  // no throttling
+}
+
 }  // namespace
 
 Readings take_readings(Card& card) {
@@ -146,7 +171,10 @@ Readings take_readings(Card& card) {
   const double heat = std::clamp(second.watts / board.cap_watts, 0.0, 1.0);
   const double noise = card.power_noise * std::normal_distribution()(card.random);
   const double watts = board.chip.mi300_or_later ? card.mean_over(kMillisecond).watts : second.watts;
-  return {.watts = std::max(watts + noise, 1.0),
+  const double feeding = board.apu ? kFeedingCpuWatts * second.busy : 0;
+  return {.watts = std::max(watts + feeding + noise, 1.0),
+          .gfx_watts = std::max(watts - card.idle_watts, 0.0),
+          .cpu_watts = kCpuShareOfIdle * card.idle_watts + feeding,
           .joules = card.joules() - card.joules_at_reset,
           .busy_percent = card.firmware_busy_percent.value_or(rounded(100 * second.busy)),
           .memory_busy_percent = rounded(45 * second.busy),
@@ -167,6 +195,10 @@ std::string gpu_metrics(const Card& card, const Readings& readings) {
       return revision_1_3(card.board, readings);
     case MetricsRevision::k1_5:
       return revision_1_5(card.board, readings);
+    case MetricsRevision::k2_1:
+      return revision_2_1(readings);
+    case MetricsRevision::k3_0:
+      return revision_3_0(readings);
     default:
       return revision_1_7(card, readings);
   }

@@ -8,7 +8,9 @@ namespace emu {
 
 // What a board's firmware reports at this moment.
 struct Readings {
-  double watts;
+  double watts;  // on an APU, the whole package's
+  double gfx_watts;
+  double cpu_watts;
   double joules;  // since the last reset
   uint32_t busy_percent;
   uint32_t memory_busy_percent;

@@ -10,7 +10,6 @@ namespace {
 
 constexpr uint64_t kMega = 1'000'000;
 constexpr uint32_t kFastestFan = 3300;
-constexpr uint64_t kGttBytes = uint64_t{32} << 30;
 constexpr uint64_t kDriverVramBytes = uint64_t{16} << 20;
 
 // One folder of a board's files.
@@ -56,7 +55,26 @@ class SensorFiles {
   Card& card_;
 };
 
+// It has no power cap, no limits and no fan.
+void write_apu_hwmon(const SensorFiles& hwmon) {
+  hwmon.fixed("name", "amdgpu");
+  hwmon.fixed("power1_label", "PPT");
+  for (const char* name : {"power1_average", "power1_input"}) {
+    hwmon.measured_bytes(
+        name, [](const Readings& readings) { return fmt::format("{}\n", std::lround(readings.watts * 1000) * 1000); });
+  }
+  hwmon.fixed("temp1_label", "edge");
+  hwmon.measured("temp1_input", &Readings::edge_celsius, 1000);
+  hwmon.fixed("freq1_label", "sclk");
+  hwmon.measured("freq1_input", &Readings::clock_mhz, kMega);
+  hwmon.fixed("in0_label", "vddgfx");
+  hwmon.measured("in0_input", &Readings::millivolts);
+  hwmon.fixed("in1_label", "vddnb");
+  hwmon.fixed("in1_input", 850);
+}
+
 void write_hwmon(const SensorFiles& hwmon, const Board& board) {
+  if (board.apu) return write_apu_hwmon(hwmon);
   const bool mi300 = board.chip.mi300_or_later;
   hwmon.fixed("name", "amdgpu");
   hwmon.fixed("power1_label", "PPT");
@@ -116,14 +134,15 @@ void write_sensors(FileTree& files, const std::string& folder, Card& card) {
   if (!board.chip.radeon) files.write(folder + "/ras/gpu_vram_bad_pages", "");
   device.measured("gpu_busy_percent", &Readings::busy_percent);
   if (board.metrics != MetricsRevision::kNone) {
-    device.measured("mem_busy_percent", &Readings::memory_busy_percent);
+    if (!board.apu) device.measured("mem_busy_percent", &Readings::memory_busy_percent);
     device.measured_bytes("gpu_metrics", [&card](const Readings& readings) { return gpu_metrics(card, readings); });
   }
+  // An APU has these too, for a bus inside the chip.
   for (const char* which : {"current", "max"}) {
     device.fixed(fmt::format("{}_link_speed", which), fmt::format("{}.0 GT/s PCIe", board.chip.pcie_speed / 10));
     device.fixed(fmt::format("{}_link_width", which), 16);
   }
-  device.fixed("pcie_replay_count", 0);
+  if (!board.apu) device.fixed("pcie_replay_count", 0);
   device.fixed("power/control", card.suspend_delay ? "auto" : "on");
   if (card.suspend_delay) device.fixed("power/autosuspend_delay_ms", *card.suspend_delay / kMillisecond);
   device.known("power/runtime_status", [](const Card& now) { return now.suspended() ? "suspended" : "active"; });

@@ -28,7 +28,7 @@ Result<Client> Client::connect(const std::string& socket_path) {
   }
   const int code = errno;
   Error error = fail_errno(socket_path, code).value();
-  if (code == EACCES) error.message += "; only root may control the daemon";
+  if (code == EACCES) error.message += "; only root may control the daemon, and its control.group watch it";
   if (no_daemon(error)) error.message += "; is wavemeter serve running, with this --path.control-socket?";
   return Failure(error);
 }
@@ -41,6 +41,10 @@ Result<std::string> Client::ask(const std::string& request) {
   const bool accepted = reply->starts_with('+');
   reply->erase(0, 1);
   return accepted ? reply : fail("{}", *reply);
+}
+
+Result<> Client::require(Access access) {
+  return ask(access == Access::kControl ? "may-control" : "may-watch").map(discard);
 }
 
 Result<> Client::pause(std::string_view gpu, std::optional<Duration> length) {

@@ -7,6 +7,7 @@
 #include "base/fd.h"
 #include "base/result.h"
 #include "base/time.h"
+#include "exporter/control/access.h"
 
 namespace wavemeter::control {
 
@@ -15,6 +16,9 @@ class Client {
  public:
   // See no_daemon() for the error that says that nothing listens there.
   static Result<Client> connect(const std::string& socket_path);
+
+  // Fails, with the daemon's reason, unless this user has that access.
+  Result<> require(Access access);
 
   Result<> pause(std::string_view gpu, std::optional<Duration> length);
   Result<> resume(std::string_view gpu);

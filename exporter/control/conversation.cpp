@@ -6,6 +6,8 @@
 namespace wavemeter::control {
 namespace {
 
+constexpr Duration kBetweenWatchedFlushes = std::chrono::milliseconds(100);
+
 std::pair<std::string_view, std::string_view> cut(std::string_view text, char separator) {
   const size_t at = text.find(separator);
   return {text.substr(0, at), at == std::string_view::npos ? std::string_view() : text.substr(at + 1)};
@@ -21,6 +23,15 @@ Conversation::~Conversation() {
 
 Result<std::string> Conversation::answer(std::string_view request) {
   const auto [verb, rest] = cut(request, '\n');
+  if (verb == "get") return get(rest);
+  if (verb == "may-watch") return nothing();
+  if (verb == "flush") {
+    flush();
+    return nothing();
+  }
+  if (access_ != Access::kControl)
+    return fail("only root may control the daemon; this user may only watch it, with top");
+  if (verb == "may-control") return nothing();
   if (verb == "pause") return collector_.pause(rest, std::nullopt).map(nothing);
   if (verb == "pause-for") {
     const auto [number, gpu] = cut(rest, '\n');
@@ -33,15 +44,19 @@ Result<std::string> Conversation::answer(std::string_view request) {
   if (verb == "resume") return collector_.resume(rest).map(nothing);
   if (verb == "borrow")
     return collector_.lend(rest).map([&](node::LoanId loan) { loans_.push_back(loan); }).map(nothing);
-  if (verb == "get") return get(rest);
-  if (verb == "save") {
-    collector_.save();
-  } else if (verb == "flush") {
-    collector_.flush();
-  } else {
-    return fail("the daemon does not know the request \"{}\"", printable(verb));
-  }
+  if (verb != "save") return fail("the daemon does not know the request \"{}\"", printable(verb));
+  collector_.save();
   return nothing();
+}
+
+// A flush reads every GPU's counters, so those who watch get only so many between them.
+void Conversation::flush() {
+  if (access_ != Access::kControl) {
+    const TimePoint now = Clock::now();
+    TimePoint last = last_watched_flush_;
+    if (now - last < kBetweenWatchedFlushes || !last_watched_flush_.compare_exchange_strong(last, now)) return;
+  }
+  collector_.flush();
 }
 
 Result<std::string> Conversation::get(std::string_view path_and_query) {

@@ -1,16 +1,20 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 #include <vector>
 
 #include "collector/node/collector.h"
+#include "exporter/control/access.h"
 
 namespace wavemeter::control {
 
 // Answers one client's requests. What the client borrowed comes back when this ends.
 class Conversation {
  public:
-  explicit Conversation(node::Collector& collector) : collector_(collector) {}
+  // `last_watched_flush` is shared by all conversations.
+  Conversation(node::Collector& collector, Access access, std::atomic<TimePoint>& last_watched_flush)
+      : collector_(collector), access_(access), last_watched_flush_(last_watched_flush) {}
   Conversation(const Conversation&) = delete;
   Conversation& operator=(const Conversation&) = delete;
   ~Conversation();
@@ -19,8 +23,11 @@ class Conversation {
 
  private:
   Result<std::string> get(std::string_view path_and_query);
+  void flush();
 
   node::Collector& collector_;
+  Access access_;
+  std::atomic<TimePoint>& last_watched_flush_;
   std::vector<node::LoanId> loans_;
 };
 

@@ -27,6 +27,7 @@ Result<config::Settings> Reloader::load_checked() const {
   auto settings = config::load(sources_);
   if (!settings) return settings;
   if (settings->path != settings_.path) return fail("a change under path needs a restart");
+  if (settings->control_group != settings_.control_group) return fail("a change of control.group needs a restart");
   if (settings->collector.ebpf && !began_with_ebpf_) {
     return fail("turning on collector.ebpf needs a restart, since its capabilities were dropped");
   }

@@ -52,10 +52,22 @@ void exit_soon_regardless() {
   ::alarm(kSecondsToExit);
 }
 
-std::unique_ptr<control::Server> start_control(const config::Paths& paths, node::Collector& collector) {
-  auto server = control::Server::start(paths.control_socket, collector);
+std::unique_ptr<control::Server> start_control(const config::Settings& settings, node::Collector& collector) {
+  SourceStatus status = working("control");
+  std::optional<control::Group> watchers;
+  if (!settings.control_group.empty()) {
+    if (auto group = control::find_group(settings.control_group)) {
+      watchers = std::move(*group);
+    } else {
+      log::warn("only root can run top through this daemon: {}", group.error().message);
+      status.reason = "no_group";
+      status.detail = group.error().message;
+      status.remedy = "Create the group and restart, or leave control.group empty.";
+    }
+  }
+  auto server = control::Server::start(settings.path.control_socket, std::move(watchers), collector);
   if (server) {
-    collector.report(working("control"));
+    collector.report(status);
     return std::move(*server);
   }
   log::warn("pause, resume, stat and top cannot reach this daemon: {}", server.error().message);
@@ -91,7 +103,7 @@ Result<> serve(const config::Sources& sources) {
         "the file. A scrape names tenants, so see --web.config.file for TLS and passwords");
   }
   collector.emplace(*settings, node::Role{.keeps_store = true});
-  auto control = start_control(settings->path, *collector);
+  auto control = start_control(*settings, *collector);
   collecting = true;
 
   while (true) {

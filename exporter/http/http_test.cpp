@@ -86,6 +86,21 @@ basic_auth_users:
   EXPECT_THAT(config->hash_by_user, Contains(Pair("ann", hash_of("secret"))));
 }
 
+TEST(WebConfig, AnOlderMinimumStillServesOnlyTls12AndLater) {
+  EXPECT_EQ(load("tls_server_config: {cert: a, key: b, min_version: TLS10}").value().tls.value().min_version,
+            TlsVersion::kTls12);
+}
+
+TEST(RateLimit, AdmitsABurstAndThenOneEachInterval) {
+  using std::chrono::seconds;
+  RateLimiter limiter(load("rate_limit: {interval: 10s, burst: 2}").value().rate_limit);
+  std::vector<bool> admitted;
+  for (const int second : {100, 100, 100, 109, 111, 111, 500, 500, 500})
+    admitted.push_back(limiter.admit(TimePoint(seconds(second))));
+  EXPECT_THAT(admitted, ::testing::ElementsAre(true, true, false, false, true, false, true, true, false));
+  EXPECT_FALSE(load("rate_limit: {interval: 0, burst: 0}").value().rate_limit);
+}
+
 TEST(WebConfig, AnEmptyFileOrSectionAsksForNothing) {
   for (const char* text : {"", "# nothing\n", "tls_server_config:\nbasic_auth_users: {}\n", "tls_server_config: {}"}) {
     const auto config = load(text);
@@ -98,7 +113,8 @@ TEST(WebConfig, AnEmptyFileOrSectionAsksForNothing) {
 TEST(WebConfig, RefusesWhatItWouldNotEnforce) {
   const auto tls = [](const std::string& more) { return "tls_server_config:\n  cert: a\n  key: b\n  " + more; };
   const std::pair<std::string, const char*> cases[] = {
-      {"\nrate_limit: {interval: 1s}", "/etc/web.yml:2:1: rate_limit is not implemented"},
+      {"\nrate_limit: {interval: 1s}", "every request would be refused"},
+      {"rate_limit: {interval: soon, burst: 1}", "/etc/web.yml:1:24: interval: "},
       {"basic_auth_user: {}", "basic_auth_users"},
       {"basic_auth_users: [ann]", "NAME: HASH"},
       {"basic_auth_users: {ann: }", "not a bcrypt hash"},
@@ -113,7 +129,8 @@ TEST(WebConfig, RefusesWhatItWouldNotEnforce) {
       {tls("client_auth_type: Always"), "RequireAndVerifyClientCert"},
       {tls("client_allowed_sans: [a]"), "client_allowed_sans needs"},
       {tls("client_allowed_sans: []"), "admits nobody"},
-      {tls("min_version: TLS10"), "not implemented"},
+      {tls("max_version: TLS11"), "not implemented"},
+      {tls("max_version: TLS12\n  cipher_suites: [TLS_AES_128_GCM_SHA256]"), "none of these is for TLS12"},
       {tls("min_version: TLS13\n  max_version: TLS12"), "above max_version"},
       {tls("cipher_suites: [TLS_ECDHE_RSA_WITH_RC4_128_SHA]"), "not implemented"},
       {tls("cipher_suites: [TLS_ECDHE_RSA_WITH_AES_999]"), "not implemented"},

@@ -90,6 +90,7 @@ Response Responder::respond(const Request& request, const Security& security) {
 Response Responder::route(const Request& request, const Security& security) {
   if (request.too_many_headers) return say(431, "Too many header fields.");
   if (request.path != kHealth && request.path != kReadiness) {
+    if (!security.requests.admit(Clock::now())) return say(429, "Too many requests for the web config's rate_limit.");
     const Passwords::Verdict verdict = security.passwords.check(request.authorization);
     if (verdict == Passwords::Verdict::kBusy) return say(429, "Too many passwords to check.", "Retry-After", "2");
     if (verdict != Passwords::Verdict::kAllowed) {

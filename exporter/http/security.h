@@ -8,6 +8,7 @@
 
 #include "base/result.h"
 #include "exporter/http/passwords.h"
+#include "exporter/http/rate_limiter.h"
 #include "exporter/http/tls.h"
 
 namespace wavemeter::http {
@@ -15,11 +16,12 @@ namespace wavemeter::http {
 // What a web config file and its certificates said at one moment.
 struct Security {
   Security(std::optional<TlsContext> context, const WebConfig& config)
-      : tls(std::move(context)), headers(config.headers), passwords(config.hash_by_user) {}
+      : tls(std::move(context)), headers(config.headers), passwords(config.hash_by_user), requests(config.rate_limit) {}
 
   std::optional<TlsContext> tls;
   std::map<std::string, std::string> headers;
   Passwords passwords;
+  mutable RateLimiter requests;
 };
 
 // Follows a web config file and the files that it names. Faulty ones leave the last good Security in force.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "config/durations.h"
 #include "config/yaml.h"
 #include "exporter/http/passwords.h"
 #include "exporter/http/tls.h"
@@ -44,11 +45,17 @@ Result<ClientAuth> read_client_auth(const Node& node) {
 }
 
 Result<size_t> read_version(const Node& node) {
-  if (node.text == "TLS10" || node.text == "TLS11") return node.fail("versions before TLS12 are not implemented");
+  if (node.text == "TLS10" || node.text == "TLS11") {
+    if (node.key == "min_version") return 0;  // it only permits them
+    return node.fail("versions before TLS12 are not implemented");
+  }
   return yaml::as_choice(node, Words{"TLS12", "TLS13"});
 }
 
+// The suites of TLS 1.3 may be named, but as in Go they are all on whatever the list says.
 Result<std::string> read_cipher(const Node& node) {
+  const Words of_tls13 = {"TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256"};
+  if (std::ranges::count(of_tls13, node.text) > 0) return "";
   std::string name = cipher_for(node.text);
   if (!name.empty()) return name;
   return node.fail(node.text + " is not implemented; name TLS 1.2 suites with ECDHE and AES or ChaCha20, such as " +
@@ -70,7 +77,7 @@ Result<std::string> read_list(const Node& node, Result<std::string> (*read_item)
   for (const Node& item : *items) {
     const auto name = read_item(item);
     if (!name) return Failure(name.error());
-    list.append(list.empty() ? "" : ":").append(*name);
+    if (!name->empty()) list.append(list.empty() ? "" : ":").append(*name);
   }
   return list;
 }
@@ -93,6 +100,16 @@ Result<> read_tls_option(const Node& node, TlsConfig& tls) {
   if (node.key == "cipher_suites") return assign(tls.ciphers, read_list(node, read_cipher));
   if (node.key == "curve_preferences") return assign(tls.curves, read_list(node, read_curve));
   if (node.key == "prefer_server_cipher_suites") return assign(tls.prefer_server_ciphers, yaml::as_bool(node));
+  return {};
+}
+
+// A list that names only suites of TLS 1.3 leaves TLS 1.2 none.
+Result<> follow_suites(const Node& section, TlsConfig& tls) {
+  const Node* const suites = section.find("cipher_suites");
+  if (suites == nullptr || !tls.ciphers.empty() || yaml::as_words(*suites).value_or(std::vector<Node>()).empty())
+    return {};
+  if (tls.max_version == TlsVersion::kTls12) return suites->fail("none of these is for TLS12, which is max_version");
+  tls.min_version = TlsVersion::kTls13;
   return {};
 }
 
@@ -134,6 +151,7 @@ Result<> read_tls(const Node& section, const FileReader& read, WebConfig& config
   return assign(tls.certificate, read_pem(section, "cert", read))
       .and_then([&] { return assign(tls.key, read_pem(section, "key", read)); })
       .and_then([&] { return assign(tls.client_ca, read_pem(section, "client_ca", read)); })
+      .and_then([&] { return follow_suites(section, tls); })
       .and_then([&] { return check_tls(section, tls); });
 }
 
@@ -174,12 +192,28 @@ Result<> read_users(const Node& section, WebConfig& config) {
   return {};
 }
 
+Result<> read_rate_limit(const Node& section, WebConfig& config) {
+  if (auto known = yaml::expect_map(section, Words{"interval", "burst"}); !known) return known;
+  RateLimit limit;
+  if (const Node* const burst = section.find("burst")) {
+    if (auto done = assign(limit.burst, yaml::as_integer(*burst, 0, INT32_MAX)); !done) return done;
+  }
+  if (const Node* const interval = section.find("interval")) {
+    if (const auto done = assign(limit.interval, config::parse_duration(interval->text)); !done)
+      return interval->fail(done.error().message);
+  }
+  if (limit.interval == Duration::zero()) return {};
+  if (limit.burst == 0) return section.fail("without a burst of 1 or more, every request would be refused");
+  config.rate_limit = limit;
+  return {};
+}
+
 Result<> read_section(const Node& section, const FileReader& read, WebConfig& config) {
   if (section.kind == Node::Kind::kNull) return {};
   if (section.key == "tls_server_config") return read_tls(section, read, config);
   if (section.key == "http_server_config") return read_http(section, config);
   if (section.key == "basic_auth_users") return read_users(section, config);
-  return section.key_position.fail(section.key + " is not implemented; remove it");
+  return read_rate_limit(section, config);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "base/time.h"
 
 // The web config file of Prometheus' exporter-toolkit.
 namespace wavemeter::http {
@@ -27,7 +28,7 @@ struct TlsConfig {
   std::vector<std::string> allowed_sans;
   TlsVersion min_version = TlsVersion::kTls12;
   TlsVersion max_version = TlsVersion::kTls13;
-  std::string ciphers;  // in OpenSSL's notation; empty for the default
+  std::string ciphers;  // of TLS 1.2, in OpenSSL's notation; empty for the default
   std::string curves;   // likewise
   bool prefer_server_ciphers = true;
 
@@ -36,10 +37,16 @@ struct TlsConfig {
   }
 };
 
+struct RateLimit {
+  Duration interval{};
+  uint32_t burst = 0;
+};
+
 struct WebConfig {
   std::optional<TlsConfig> tls;
   std::map<std::string, std::string> headers;
   std::map<std::string, std::string> hash_by_user;
+  std::optional<RateLimit> rate_limit;
 };
 
 using FileReader = std::function<Result<std::string>(const std::string& path)>;

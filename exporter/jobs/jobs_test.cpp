@@ -49,7 +49,7 @@ TEST(Rows, ANameStaysText) {
 TEST(Rows, WhatWasNotMeasuredIsNotZero) {
   EXPECT_THAT(json_line(row_of("node", {})),
               HasSubstr(R"("active_joules":null,"idle_joules":null,"peak_vram_bytes":null)"));
-  EXPECT_THAT(csv_line(row_of("node", {})), HasSubstr("0.0,,,,{}"));
+  EXPECT_THAT(csv_line(row_of("node", {})), HasSubstr("0.0,,,,,false,{}"));
 }
 
 TEST(Summary, SaysHowWellEachGpuWasUsed) {
@@ -61,13 +61,14 @@ TEST(Summary, SaysHowWellEachGpuWasUsed) {
                       .estimated = 9min,
                       .allocated = 1h,
                       .energy = Energy{3'600'000'000, 3'600'000'000},
-                      .peak_vram_bytes = 1 << 30};
+                      .peak_vram_bytes = 1 << 30,
+                      .peak_gtt_bytes = 2U << 30};
   for (const JobRecord& record : {day, day, JobRecord{.gpu = "b", .allocated = 2h}}) summary.add(record);
   EXPECT_EQ(summary.text("7", "node"), R"(Job 7 on node, user alice, account physics, partition gpu
-GPU             ALLOCATED     ACTIVE  USED     ENERGY  PEAK VRAM
-a               2:00:00.0  1:30:00.0   75%    4.00 Wh   1.00 GiB
-b               2:00:00.0  0:00:00.0    0%          -          -
-all             4:00:00.0  1:30:00.0   38%    4.00 Wh   1.00 GiB
+GPU             ALLOCATED     ACTIVE  USED     ENERGY  PEAK VRAM   PEAK GTT
+a               2:00:00.0  1:30:00.0   75%    4.00 Wh   1.00 GiB   2.00 GiB
+b               2:00:00.0  0:00:00.0    0%          -          -          -
+all             4:00:00.0  1:30:00.0   38%    4.00 Wh   1.00 GiB   2.00 GiB
 It never used 1 of its 2 GPUs.
 20% of its active time is estimated.
 )");

@@ -71,6 +71,8 @@ Row row_of(const std::string& node, const JobRecord& record) {
           measured("active_joules", joules(&Energy::active)),
           measured("idle_joules", joules(&Energy::idle)),
           measured("peak_vram_bytes", record.peak_vram_bytes),
+          measured("peak_gtt_bytes", record.peak_gtt_bytes),
+          {"includes_cpu", record.energy && record.energy->includes_cpu},
           {"events", record.events}};
 }
 
@@ -84,7 +86,8 @@ Row row_of(const std::string& node, std::string_view label, const std::string& n
           {"active_gpu_seconds", sum.active_gpu_seconds},
           {"allocated_gpu_seconds", sum.allocated_gpu_seconds},
           measured("active_joules", sum.active_joules),
-          measured("idle_joules", sum.idle_joules)};
+          measured("idle_joules", sum.idle_joules),
+          {"includes_cpu", sum.includes_cpu}};
 }
 
 std::string json_line(const Row& row) {

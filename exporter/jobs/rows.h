@@ -17,7 +17,7 @@ struct Field {
   };
 
   std::string_view name;
-  std::variant<std::monostate, std::string, Label, uint64_t, double, Events> value;  // the first: not measured
+  std::variant<std::monostate, std::string, Label, bool, uint64_t, double, Events> value;  // the first: not measured
 };
 using Row = std::vector<Field>;
 

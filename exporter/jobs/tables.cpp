@@ -9,8 +9,8 @@
 namespace wavemeter::jobs {
 namespace {
 
-constexpr std::string_view kAmounts = "{:<14} {:>10} {:>10} {:>5} {:>10} {:>10}";
-constexpr std::string_view kSums = "{:>8} {:>15} {:>12} {:>5} {:>9} {:>11} {:>11}  {}\n";
+constexpr std::string_view kAmounts = "{:<14} {:>10} {:>10} {:>5} {:>10} {:>10} {:>10}";
+constexpr std::string_view kSums = "{:>8} {:>15} {:>12} {:>5} {:>9} {:>11} {:>11}  {}{}\n";
 constexpr double kJoulesPerWattHour = 3600;
 
 std::string clock_time(Duration time) {
@@ -29,15 +29,20 @@ std::string device_of(const JobRecord& record) {
   return record.partition ? fmt::format("{}/{}", record.gpu, *record.partition) : record.gpu;
 }
 
+bool includes_cpu(const JobRecord& record) { return record.energy && record.energy->includes_cpu; }
+
+std::string_view energy_note(bool with_cpu) { return with_cpu ? " (energy includes the CPU)" : ""; }
+
 std::string amounts_heading() {
-  return fmt::format(kAmounts, "GPU", "ALLOCATED", "ACTIVE", "USED", "ENERGY", "PEAK VRAM");
+  return fmt::format(kAmounts, "GPU", "ALLOCATED", "ACTIVE", "USED", "ENERGY", "PEAK VRAM", "PEAK GTT");
 }
 
 std::string amounts(std::string_view device, const JobRecord& record) {
   const auto joules = record.energy ? std::optional(to_joules(record.energy->total())) : std::nullopt;
   return fmt::format(kAmounts, printable(device), clock_time(record.allocated), clock_time(record.active),
                      percent(to_seconds(record.active), to_seconds(record.allocated)),
-                     scaled(joules, kJoulesPerWattHour, 2, " Wh"), scaled(record.peak_vram_bytes, 1U << 30, 2, " GiB"));
+                     scaled(joules, kJoulesPerWattHour, 2, " Wh"), scaled(record.peak_vram_bytes, 1U << 30, 2, " GiB"),
+                     scaled(record.peak_gtt_bytes, 1U << 30, 2, " GiB"));
 }
 
 void add_amounts(JobRecord& sum, const JobRecord& record) {
@@ -46,6 +51,7 @@ void add_amounts(JobRecord& sum, const JobRecord& record) {
   sum.allocated += record.allocated;
   add_to(sum.energy, record.energy);
   sum.peak_vram_bytes = std::max(sum.peak_vram_bytes, record.peak_vram_bytes);
+  sum.peak_gtt_bytes = std::max(sum.peak_gtt_bytes, record.peak_gtt_bytes);
 }
 
 }  // namespace
@@ -55,15 +61,16 @@ std::string records_heading() {
 }
 
 std::string table_line(const JobRecord& record) {
-  return fmt::format("{:.19}Z {:>10}  {}  {}\n", format_time(record.end), clock_time(record.end - record.start),
-                     amounts(device_of(record), record), printable(display_name(record.labels)));
+  return fmt::format("{:.19}Z {:>10}  {}  {}{}\n", format_time(record.end), clock_time(record.end - record.start),
+                     amounts(device_of(record), record), printable(display_name(record.labels)),
+                     energy_note(includes_cpu(record)));
 }
 
 std::string sums_heading(std::string_view grouping) {
   std::string name(grouping);
   std::ranges::transform(name, name.begin(), [](char c) { return static_cast<char>(c - 'a' + 'A'); });
   return fmt::format(kSums, "RECORDS", "ALLOCATED GPU-H", "ACTIVE GPU-H", "USED", "ESTIMATED", "ACTIVE KWH", "IDLE KWH",
-                     name);
+                     name, "");
 }
 
 std::string table_line(std::string_view name, const store::RecordSum& sum) {
@@ -71,7 +78,7 @@ std::string table_line(std::string_view name, const store::RecordSum& sum) {
       kSums, sum.records, scaled(sum.allocated_gpu_seconds, 3600, 3), scaled(sum.active_gpu_seconds, 3600, 3),
       percent(sum.active_gpu_seconds, sum.allocated_gpu_seconds), percent(sum.estimated_seconds, sum.active_seconds),
       scaled(sum.active_joules, 1000 * kJoulesPerWattHour, 4), scaled(sum.idle_joules, 1000 * kJoulesPerWattHour, 4),
-      name.empty() ? "(none)" : printable(name));
+      name.empty() ? "(none)" : printable(name), energy_note(sum.includes_cpu));
 }
 
 void JobSummary::add(const JobRecord& record) {
@@ -95,6 +102,7 @@ std::string JobSummary::text(std::string_view job_id, std::string_view node) con
     unused += sum.active == Duration::zero() ? 1 : 0;
   }
   if (by_device_.size() > 1) text += amounts("all", all) + '\n';
+  if (includes_cpu(all)) text += "An APU's energy is that of its whole package, and includes the CPU.\n";
   if (unused > 0) text += fmt::format("It never used {} of its {} GPUs.\n", unused, by_device_.size());
   if (all.estimated > Duration::zero()) {
     text += fmt::format("{} of its active time is estimated.\n",

@@ -75,7 +75,9 @@ SensorView sensors_of(const sensors::SocketSensors& socket) {
                   .busy_ratio = socket.value(Quantity::kBusy),
                   .clock_hertz = socket.value(Quantity::kClock, "sclk"),
                   .vram_used_bytes = socket.value(Quantity::kVramUsed),
-                  .vram_total_bytes = socket.value(Quantity::kVramTotal)};
+                  .vram_total_bytes = socket.value(Quantity::kVramTotal),
+                  .gtt_used_bytes = socket.value(Quantity::kGttUsed),
+                  .gtt_total_bytes = socket.value(Quantity::kGttTotal)};
   for (const auto& [quantity, name, detail, value] : socket.samples) {
     if (quantity == Quantity::kTemperature) view.celsius[name] = value;
     if (quantity == Quantity::kTemperatureLimit && detail == "critical") view.critical_celsius[name] = value;
@@ -92,7 +94,8 @@ UsageView usage_of(const Usage& usage, const GpuView& gpu, const Selection& sele
                  .estimated_seconds = to_seconds(usage.active[static_cast<size_t>(Method::kEstimated)]),
                  .method = std::string(usage.last_method ? name_of(*usage.last_method) : ""),
                  .present = usage.present,
-                 .vram_bytes = usage.vram_bytes};
+                 .vram_bytes = usage.vram_bytes,
+                 .gtt_bytes = usage.gtt_bytes};
   for (const EventCounts& share : usage.events) {
     // An event's second entry holds only what was counted before its dimensions changed.
     const std::string& name = share.layout->event;
@@ -134,6 +137,7 @@ GpuView gpu_of(const Device& device, const Snapshot& snapshot, const Selection& 
               .partition = device.partition,
               .model = device.model,
               .target = device.target,
+              .apu = device.apu,
               .render_minor = device.render_minor,
               .kfd_id = compute.gpu_id,
               .max_clock_mhz = compute.max_clock_mhz,

@@ -45,6 +45,7 @@ struct UsageView {
   std::string method;            // of the latest window in which it was active
   bool present = false;
   std::optional<uint64_t> vram_bytes;
+  std::optional<uint64_t> gtt_bytes;
   std::vector<Counts> counts;  // of the query's events
 };
 
@@ -72,6 +73,8 @@ struct SensorView {
   std::optional<double> clock_hertz;
   std::optional<double> vram_used_bytes;
   std::optional<double> vram_total_bytes;
+  std::optional<double> gtt_used_bytes;
+  std::optional<double> gtt_total_bytes;
   std::map<std::string, double> celsius;           // by sensor
   std::map<std::string, double> critical_celsius;  // by sensor
   std::optional<std::vector<std::string>> throttled_by;
@@ -89,6 +92,7 @@ struct GpuView {
   std::optional<uint32_t> partition;
   std::string model;
   std::string target;
+  bool apu = false;  // its watts, and its workloads', include the CPU
   std::optional<uint32_t> render_minor;
   uint32_t kfd_id = 0;
   uint32_t max_clock_mhz = 0;

@@ -2,3 +2,6 @@
 #   wavemeter check-config /etc/wavemeter/config.yaml && systemctl reload wavemeter
 counters:
   events: [default]
+control:
+  # To let a user run top through the daemon: adduser NAME wavemeter
+  group: wavemeter

@@ -46,6 +46,7 @@ def test_installed_from_the_debs_on_a_bare_debian_it_serves_counters(installed):
         run(*inside, "sh", "-c", "apt-get -qq update && apt-get -qq install init-system-helpers")
         run(*inside, *documented("deb"))
         run(*inside, "test", "-e", "/etc/systemd/system/multi-user.target.wants/wavemeter.service")
+        assert re.fullmatch(r"wavemeter:x:\d+:\s*", run(*inside, "getent", "group", "wavemeter"))
 
         with_defaults = 'set -a && . /etc/default/wavemeter && exec wavemeter-emu --gpus mi210 -- wavemeter "$@"'
         assert_serves_counters([*inside, "sh", "-c", with_defaults, "sh", *SERVE], {"gfx90a"})

@@ -35,7 +35,8 @@ PART, CLOCK = "amdgpu_part_temperature_celsius", "amdgpu_clock_hertz"
 FIRMWARE = {
     "rx9070": [(PART, {"part": "vrmem"}, 54), (CLOCK, {"clock": "socclk"}, 1.2e9)],
     "rx7800xt": [("amdgpu_voltage_volts", {"rail": "vddsoc"}, 0.768), ("amdgpu_throttled", {"cause": "power"}, 0)],
-    "strixpoint": [(PART, {"part": "soc"}, 40.62), (CLOCK, {"clock": "fclk"}, 1.162e9)],
+    "strixpoint": [(PART, {"part": "soc"}, 40.62), (CLOCK, {"clock": "fclk"}, 1.162e9),
+                   ("amdgpu_part_power_watts", {"part": "gfx"}, 1.536), ("amdgpu_apu_info", {}, 1)],
     "vega56": [],
 }
 
@@ -51,7 +52,8 @@ def test_a_capture_gives_the_values_in_its_files_and_no_others(workspace, board)
     metrics = dump(workspace, capture)
     check_with_promtool(metrics.text)
     for pattern, family, labels, scale in FILES:
-        file = next(device.glob(pattern), None)
+        inside_the_chip = board == "strixpoint" and "link" in pattern
+        file = None if inside_the_chip else next(device.glob(pattern), None)
         expected = pytest.approx(int(file.read_text()) / scale) if file else None
         assert metrics.get(family, **labels) == expected, pattern
     for family, labels, value in FIRMWARE[board]:
@@ -74,6 +76,15 @@ def test_a_table_that_cannot_be_read_gives_a_reason_and_hwmon_goes_on(workspace,
     assert metrics.reason("gpu_metrics") == reason
     assert "amdgpu_part_temperature_celsius" not in metrics
     assert metrics.value("amdgpu_power_watts") == 49
+
+
+def test_an_apu_that_is_newer_than_the_table_of_chips_is_still_one(workspace):
+    shutil.copytree(shared("captures/strixpoint"), workspace.path / "board")
+    uevent = workspace.path / "board/class/drm/card1/device/uevent"
+    workspace.write(uevent, uevent.read_text().replace("1002:150E", "1002:1FFF"))
+    metrics = dump(workspace, workspace.path / "board")
+    assert metrics.select("amdgpu_info", device_id="0x1fff") and metrics.value("amdgpu_apu_info") == 1
+    assert metrics.select("amdgpu_energy_joules_total", includes_cpu="true")
 
 
 def test_every_emulated_board_has_its_sensors_once_for_each_socket(workspace):

@@ -126,6 +126,14 @@ def test_busy_is_a_share_of_time_even_where_the_firmware_says_nothing(page, serv
     page.wait_for(".facts", r"Busy\s+0%", count=7)
 
 
+def test_an_apu_shows_gtt_and_says_that_its_power_includes_the_cpu(page, serve):
+    tenants = [{"pod": "team/model", "vram": "4GiB"}]
+    page.open(serve("780m,rx9070xt", {"tenants": tenants}, flags=["--no-collector.counters"]))
+    page.wait_for(".workload", r"(?s)team/model.*–\s+4\.\d GiB")
+    apu, discrete = page.each(".gpu", "node.textContent")
+    assert all(text in apu and text not in discrete for text in ("Power with CPU", "Watts with CPU", "GTT"))
+
+
 def test_eight_gpus_and_a_collector_with_its_remedy(page, serve):
     daemon = serve("mi300x:8")
     page.open(daemon, width=1920)

@@ -130,6 +130,27 @@ def test_versions_ciphers_and_curves_are_enforced(serve_with, workspace, pki):
         assert is_admitted(node, context) == admitted
 
 
+def test_suites_of_tls_13_may_be_named_and_the_list_still_limits_tls_12(serve_with, workspace, pki):
+    newer = ["TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256"]
+    node = serve_with({"tls_server_config": {**FILES, "cipher_suites": newer}})
+    assert is_admitted(node, client(pki, version=ssl.TLSVersion.TLSv1_3))
+    assert not is_admitted(node, client(pki, version=ssl.TLSVersion.TLSv1_2))
+
+    mixed = [newer[0], "TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384"]
+    workspace.write("web.yml", {"tls_server_config": {**FILES, "cipher_suites": mixed}})
+    assert is_admitted(node, client(pki, version=ssl.TLSVersion.TLSv1_3))
+    for cipher, admitted in [("ECDHE-ECDSA-AES256-GCM-SHA384", True), ("ECDHE-ECDSA-AES128-GCM-SHA256", False)]:
+        context = client(pki, version=ssl.TLSVersion.TLSv1_2)
+        context.set_ciphers(cipher)
+        assert is_admitted(node, context) == admitted
+
+
+def test_a_rate_limit_spares_the_health_paths(serve_with):
+    node = serve_with({"tls_server_config": FILES, "rate_limit": {"interval": "1h", "burst": 2}})
+    paths = ["/metrics", "/status.json", "/metrics", "/healthz"]
+    assert [node.get(path).status for path in paths] == [200, 200, 429, 200]
+
+
 @pytest.mark.parametrize(
     "auth_type, more, admitted",
     [
@@ -194,7 +215,7 @@ def test_users_reload_but_an_emptied_file_opens_nothing_unasked(serve_with, work
 @pytest.mark.parametrize(
     "web_config, cause",
     [
-        ({"tls_server_config": FILES, "rate_limit": {"interval": "1s"}}, "rate_limit is not implemented"),
+        ({"tls_server_config": FILES, "rate_limit": {"interval": "1s"}}, "every request would be refused"),
         ({"tls_server_config": {**FILES, "key_file": "server.crt"}}, "holds no private key"),
         ({"tls_server_config": {**FILES, "cert_file": "."}}, "is not a regular file"),
         ({"basic_auth_users": {"ann": PASSWORD}}, "not a bcrypt hash"),

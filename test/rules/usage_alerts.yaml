@@ -6,6 +6,11 @@ tests:
       - {series: 'amdgpu_vram_total_bytes{instance="n", gpu="full"}', values: 100x20}
       - {series: 'amdgpu_vram_used_bytes{instance="n", gpu="roomy"}', values: 94x20}
       - {series: 'amdgpu_vram_total_bytes{instance="n", gpu="roomy"}', values: 100x20}
+      - {series: 'amdgpu_vram_used_bytes{instance="n", gpu="apu"}', values: 99x20}
+      - {series: 'amdgpu_vram_total_bytes{instance="n", gpu="apu"}', values: 100x20}
+      - {series: 'amdgpu_gtt_total_bytes{instance="n", gpu="apu"}', values: 3000x20}
+      - {series: 'amdgpu_gtt_total_bytes{instance="n", gpu="full"}', values: 3000x20}
+      - {series: 'amdgpu_apu_info{instance="n", gpu="apu"}', values: 1x20}
     alert_rule_test:
       - {alertname: AmdGpuVramFull, eval_time: 10m}
       - alertname: AmdGpuVramFull

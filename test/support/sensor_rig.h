@@ -29,7 +29,7 @@ inline std::string with_header(int format, int content, std::string bytes) {
 // read. The product has offsets instead, so the two agree only if both are right.
 inline std::string members_of(int format, int content) {
   const std::string discrete = " edge:2 hotspot:2 mem:2 vrgfx:2 vrsoc:2 vrmem:2 gfx:2 umc:2 video:2 watts:2 ";
-  const std::string clocks = " _:2x7 sclk:2 socclk:2 mclk:2 vclk:2 dclk:2 _:2x2 chip_flags:4 _:2 ";
+  const std::string clocks = " _:2x7 sclk:2 socclk:2 mclk:2 vclk:2 dclk:2 _:2x2 chip_flags:4 fan:2 ";
   const std::string v11 = discrete + "energy:8 _:8" + clocks + "lanes:2 speed:2 _:2 _:4x2 hbm:2x4 ";
   const std::string instinct = " hotspot:2 mem:2 vrsoc:2 watts:2 gfx:2 umc:2 ";
   const std::string link = " _:4 lanes:2 speed:2 _:2x2 _:4x2 _:8x2 recoveries:8 replays:8 _:8 ";
@@ -46,8 +46,10 @@ inline std::string members_of(int format, int content) {
     }
     return members + "_:4";
   };
-  const std::string apu_heat = " apu_gfx:2 apu_soc:2 _:2x10 _:2x2 ";
-  const std::string apu_rest = " milliwatts:2 _:2x11 _:2x6 sclk:2 socclk:2 mclk:2 fclk:2 vclk:2 dclk:2 _:2x10 _:4 _:2 ";
+  const std::string apu_heat = " apu_gfx:2 apu_soc:2 _:2x10 apu_busy:2 apu_video:2 ";
+  const std::string apu_rest =
+      " apu_power:2 _:2x11 mean_sclk:2 mean_socclk:2 mean_mclk:2 mean_fclk:2 mean_vclk:2 mean_dclk:2 sclk:2 socclk:2 "
+      "mclk:2 fclk:2 vclk:2 dclk:2 _:2x10 _:4 _:2 ";
   const std::string v22 = apu_heat + "_:8" + apu_rest + "_:2x3 flags:8 ";
   const std::map<int, std::string> all = {
       {10, "_:8" + discrete + "energy:4" + clocks + "lanes:1 speed:1"},
@@ -65,7 +67,8 @@ inline std::string members_of(int format, int content) {
       {23, v22 + "_:2x12"},
       {24, v22 + "_:2x18"},
       {30,
-       "apu_gfx:2 apu_soc:2 _:2x17 gfx:2 video:2 _:2x28 _:8 milliwatts:4 _:2 _:4x4 _:2x19 sclk:2 socclk:2 _:2x2 fclk:2 "
+       "apu_gfx:2 apu_soc:2 _:2x17 gfx:2 apu_video:2 _:2x28 _:8 apu_power:4 _:2 _:4 gfx_mw:4 _:4 cpu_mw:4 _:2x19 "
+       "sclk:2 socclk:2 _:2x2 fclk:2 "
        "vclk:2 mclk:2 _:2x19 prochot:4 ppt:4x3 socket_thm:4x3 _:4"}};
   return all.at(format * 10 + content);
 }

@@ -37,7 +37,10 @@ groups:
   - name: wavemeter-usage-alerts
     rules:
       - alert: AmdGpuVramFull
-        expr: amdgpu_vram_used_bytes / amdgpu_vram_total_bytes > 0.95
+        # An APU's small carve-out is often full, and what does not fit goes to GTT at no cost.
+        expr: |-
+          amdgpu_vram_used_bytes / amdgpu_vram_total_bytes > 0.95
+          unless (amdgpu_vram_total_bytes < amdgpu_gtt_total_bytes and on (job, instance, gpu) amdgpu_apu_info)
         for: 15m
         labels: {severity: info}
         annotations:

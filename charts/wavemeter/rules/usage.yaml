@@ -14,7 +14,7 @@ groups:
         expr: rate(amdgpu_workload_energy_joules_total[5m])
       - record: team:amdgpu_watts:rate5m
         expr: |-
-          sum by (team, share) (
+          sum by (team, share, includes_cpu) (
             workload:amdgpu_watts:rate5m * on (namespace, pod) group_left (team) pod:amdgpu_team:info
             or ignoring (team) workload:amdgpu_watts:rate5m
           )
@@ -141,7 +141,7 @@ groups:
           )
       - record: team:amdgpu_energy_joules:increase1m
         expr: |-
-          sum by (team, kind, namespace, share) (
+          sum by (team, kind, namespace, share, includes_cpu) (
             workload:amdgpu_energy_joules:increase1m * on (namespace, pod) group_left (team) pod:amdgpu_team:info
             or ignoring (team) workload:amdgpu_energy_joules:increase1m
           )

@@ -51,6 +51,7 @@ void SocketSplitter::set_devices(const std::vector<const Device*>& devices) {
   for (const Device* device : devices) units += sized ? units_of(device) : 1;
   // What was read so far belongs to the old partitions.
   if (!std::ranges::equal(members_, devices, {}, &Member::id, &Device::id)) end_step();
+  includes_cpu_ = std::ranges::any_of(devices, &Device::apu);
   members_.resize(devices.size());
   for (size_t index = 0; index < devices.size(); ++index) {
     members_[index].id = devices[index]->id;
@@ -189,7 +190,8 @@ void SocketSplitter::close_step(TimePoint end) {
 
   totals_.energy += latest_;
   totals_.unmeasured_seconds += measured.unmeasured_seconds;
-  for (const Share& share : shares_) {
+  for (Share& share : shares_) {
+    share.energy.includes_cpu = includes_cpu_;
     out_.push_back({share.account, share.energy, to_joules(share.energy.active) / latest_seconds_, end});
   }
   step_ = {.begin = end};
@@ -228,7 +230,7 @@ std::optional<SocketEnergy> SocketSplitter::report(const std::string& gpu) const
   if (!has_power_ || members_.empty()) return std::nullopt;
   SocketEnergy report{.gpu = gpu,
                       .source = from_accumulator_ ? "accumulator" : "power",
-                      .energy = totals_.energy,
+                      .energy = {totals_.energy.active, totals_.energy.idle, includes_cpu_},
                       .unmeasured_seconds = totals_.unmeasured_seconds,
                       .idle_watts = idle_watts(),
                       .model = model_.report(windows_.events())};

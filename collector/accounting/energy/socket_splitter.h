@@ -72,6 +72,7 @@ class SocketSplitter {
 
   std::vector<Share>& out_;
   std::vector<Member> members_;
+  bool includes_cpu_ = false;
   std::optional<double> configured_idle_watts_;
   Duration patience_{};  // of a reading, for the windows that reach it
 

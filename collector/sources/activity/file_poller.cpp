@@ -26,20 +26,26 @@ Duration FilePoller::step() {
   context_->stays.set_observed(Source::kFdinfo, now);
   if (!context_->devices.all().empty()) clients_.search(now);
   has_clients_ = clients_.has_work();
-  if (newcomers_.exchange(false) || full) read_vram();
+  if (newcomers_.exchange(false) || full) read_memory();
   const Duration occupancy_period = read_occupancy(now);
   stays_.clear();
   return std::min({next_full_step_ - now, occupancy_period, has_clients_ ? kClientPeriod : kFullPeriod});
 }
 
-void FilePoller::read_vram() {
+void FilePoller::read_memory() {
   context_->stays.list(Source::kQueues, stays_);
-  for (const StayPtr& stay : stays_) {
-    if (const auto held = stay->holdings()) stay->set_vram(context_->kfd.vram_bytes(held->kfd_pid, held->gpu_id));
-  }
-  context_->stays.list(Source::kJobs, stays_);
-  clients_.search_owners(stays_);
+  context_->stays.list(Source::kJobs, owners_);
+  owners_.insert(owners_.end(), stays_.begin(), stays_.end());
+  clients_.search_owners(owners_);
+  owners_.clear();
   clients_.report_memory(Clock::now());
+  for (const StayPtr& stay : stays_) {
+    const auto held = stay->holdings();
+    if (!held) continue;
+    stay->set_memory(with_kfd_figure(clients_.memory_of(stay->tenant(), stay->device()),
+                                     context_->kfd.vram_bytes(held->kfd_pid, held->gpu_id),
+                                     context_->devices.vram_is_gtt(stay->device())));
+  }
 }
 
 Duration FilePoller::read_occupancy(TimePoint now) {

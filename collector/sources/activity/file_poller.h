@@ -9,7 +9,7 @@
 
 namespace wavemeter::activity {
 
-// Reads the files that can wait on the driver's locks: VRAM, CU occupancy and fdinfo. It has a thread of its own, so
+// Reads the files that can wait on the driver's locks: memory, CU occupancy and fdinfo. It has a thread of its own, so
 // that a GPU in trouble does not hold up the reads of queues.
 class FilePoller {
  public:
@@ -24,7 +24,7 @@ class FilePoller {
   bool holds_up_windows() const { return has_clients_; }
 
  private:
-  void read_vram();
+  void read_memory();
   Duration read_occupancy(TimePoint now);
 
   std::shared_ptr<Context> context_;
@@ -37,6 +37,7 @@ class FilePoller {
 
   // Scratch.
   std::vector<StayPtr> stays_;
+  std::vector<StayPtr> owners_;
   std::vector<DeviceId> shared_;
 };
 

@@ -13,7 +13,10 @@ struct Chip {
   uint32_t last_id;
   std::string_view target;
   std::string_view name;
+  bool apu = false;
 };
+
+constexpr bool kApu = true;
 
 // The first range that holds an id applies.
 constexpr auto kChips = std::to_array<Chip>({
@@ -24,7 +27,7 @@ constexpr auto kChips = std::to_array<Chip>({
     {0x7388, 0x7390, "gfx908", "Instinct MI100"},
     {0x740F, 0x7410, "gfx90a", "Instinct MI210"},
     {0x7408, 0x740C, "gfx90a", "Instinct MI250 series"},
-    {0x74A0, 0x74A0, "gfx942", "Instinct MI300A"},
+    {0x74A0, 0x74A0, "gfx942", "Instinct MI300A", kApu},
     {0x74A1, 0x74A1, "gfx942", "Instinct MI300X"},
     {0x74A5, 0x74A5, "gfx942", "Instinct MI325X"},
     {0x74A2, 0x74BF, "gfx942", "Instinct MI300 series"},
@@ -41,14 +44,25 @@ constexpr auto kChips = std::to_array<Chip>({
     {0x7480, 0x749F, "gfx1102", "Radeon Navi 33"},
     {0x7550, 0x7551, "gfx1201", "Radeon Navi 48"},
     {0x7590, 0x7590, "gfx1200", "Radeon Navi 44"},
-    {0x15DD, 0x15DD, "gfx902", "Radeon Graphics (Raven)"},
-    {0x1636, 0x1636, "gfx90c", "Radeon Graphics (Renoir)"},
-    {0x1638, 0x1638, "gfx90c", "Radeon Graphics (Cezanne)"},
-    {0x1681, 0x1681, "gfx1035", "Radeon Graphics (Rembrandt)"},
-    {0x164E, 0x164E, "gfx1036", "Radeon Graphics (Raphael)"},
-    {0x15BF, 0x15BF, "gfx1103", "Radeon Graphics (Phoenix)"},
-    {0x150E, 0x150E, "gfx1150", "Radeon Graphics (Strix Point)"},
-    {0x1586, 0x1586, "gfx1151", "Radeon Graphics (Strix Halo)"},
+    {0x15DD, 0x15DD, "gfx902", "Radeon Graphics (Raven)", kApu},
+    {0x15D8, 0x15D8, "gfx902", "Radeon Graphics (Picasso)", kApu},
+    {0x1636, 0x1636, "gfx90c", "Radeon Graphics (Renoir)", kApu},
+    {0x164C, 0x164C, "gfx90c", "Radeon Graphics (Lucienne)", kApu},
+    {0x1638, 0x1638, "gfx90c", "Radeon Graphics (Cezanne)", kApu},
+    {0x15E7, 0x15E7, "gfx90c", "Radeon Graphics (Barcelo)", kApu},
+    {0x163F, 0x163F, "gfx1033", "Radeon Graphics (Van Gogh)", kApu},
+    {0x1435, 0x1435, "gfx1033", "Radeon Graphics (Van Gogh)", kApu},
+    {0x1681, 0x1681, "gfx1035", "Radeon Graphics (Rembrandt)", kApu},
+    {0x164D, 0x164D, "gfx1035", "Radeon Graphics (Rembrandt)", kApu},
+    {0x164E, 0x164E, "gfx1036", "Radeon Graphics (Raphael)", kApu},
+    {0x13C0, 0x13C0, "gfx1036", "Radeon Graphics (Granite Ridge)", kApu},
+    {0x15BF, 0x15BF, "gfx1103", "Radeon Graphics (Phoenix)", kApu},
+    {0x15C8, 0x15C8, "gfx1103", "Radeon Graphics (Phoenix 2)", kApu},
+    {0x1900, 0x1900, "gfx1103", "Radeon Graphics (Hawk Point)", kApu},
+    {0x1901, 0x1901, "gfx1103", "Radeon Graphics (Hawk Point 2)", kApu},
+    {0x150E, 0x150E, "gfx1150", "Radeon Graphics (Strix Point)", kApu},
+    {0x1586, 0x1586, "gfx1151", "Radeon Graphics (Strix Halo)", kApu},
+    {0x1114, 0x1114, "gfx1152", "Radeon Graphics (Krackan)", kApu},
 });
 
 constexpr auto kVirtualFunctions =
@@ -83,6 +97,11 @@ std::string model_of_chip(uint32_t device_id, std::optional<uint32_t> revision) 
   }
   const Chip* chip = find_chip(device_id);
   return chip == nullptr ? fmt::format("AMD GPU {:#06x}", device_id) : fmt::format("AMD {}", chip->name);
+}
+
+bool is_apu_id(uint32_t device_id) {
+  const Chip* chip = find_chip(device_id);
+  return chip != nullptr && chip->apu;
 }
 
 bool is_virtual_function_id(uint32_t device_id) { return std::ranges::count(kVirtualFunctions, device_id) > 0; }

@@ -77,6 +77,21 @@ Sockets join(const std::vector<DrmDevice>& drm_devices, const std::vector<KfdNod
   return sockets;
 }
 
+// The driver shows the northbridge's voltage on APUs alone, which tells those that are newer than the table of chips.
+bool has_northbridge_rail(const std::string& directory) {
+  return std::ranges::any_of(names_in(directory + "/hwmon"), [&](const std::string& hwmon) {
+    return read_value(fmt::format("{}/hwmon/{}/in1_label", directory, hwmon)) == "vddnb";
+  });
+}
+
+// Whether an APU's KFD uses the carve-out depends on the kernel and on the carve-out's size. Where it does, that is the
+// pool which it advertises. Where the topology does not say, the rule is that of amdgpu_ttm.c.
+bool has_gtt_for_vram(const KfdNode& node, const std::string& directory) {
+  const uint64_t carve_out = read_integer<uint64_t>(directory + "/mem_info_vram_total").value_or(0);
+  if (node.memory_bytes) return *node.memory_bytes != carve_out;
+  return carve_out < read_integer<uint64_t>(directory + "/mem_info_gtt_total");
+}
+
 // What all of a socket's partitions share.
 Device describe_socket(const std::string& sysfs, const std::string& address, const Socket& socket) {
   const KfdNode no_node;
@@ -98,6 +113,8 @@ Device describe_socket(const std::string& sysfs, const std::string& address, con
   const uint64_t unique_id =
       node.unique_id != 0 ? node.unique_id : parse_integer<uint64_t>(attribute("unique_id"), 16).value_or(0);
   if (unique_id != 0) device.unique_id = fmt::format("{:016x}", unique_id);
+  device.apu = is_apu_id(device.pci_device_id) || (!device.sysfs.empty() && has_northbridge_rail(device.sysfs));
+  device.vram_is_gtt = device.apu && has_gtt_for_vram(node, device.sysfs);
   return device;
 }
 

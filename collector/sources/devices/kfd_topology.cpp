@@ -66,6 +66,9 @@ KfdTopology read_kfd_topology(const std::string& sysfs) {
     }
     if (const Properties properties(*text); properties["simd_count"] > 0) {
       topology.nodes.push_back(to_node(properties, read_integer<uint32_t>(folder + name + "/gpu_id").value_or(0)));
+      if (const auto bank = read_file(folder + name + "/mem_banks/0/properties")) {
+        topology.nodes.back().memory_bytes = Properties(*bank).wide("size_in_bytes");
+      }
     }
   }
   return topology;

@@ -17,7 +17,8 @@ struct KfdNode {
   uint64_t unique_id = 0;
   std::optional<uint32_t> render_minor;
   uint32_t domain = 0;
-  uint32_t location = 0;  // PCI bus, device and function; a partition's index is ORed into the function
+  uint32_t location = 0;                 // PCI bus, device and function; a partition's index is ORed into the function
+  std::optional<uint64_t> memory_bytes;  // of the pool that requests for VRAM are served from
 };
 
 struct KfdTopology {

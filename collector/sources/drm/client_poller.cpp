@@ -1,10 +1,12 @@
 #include "collector/sources/drm/client_poller.h"
 
 #include <algorithm>
+#include <array>
 #include <ctime>
 
 #include "base/clocks.h"
 #include "base/files.h"
+#include "collector/model/account.h"
 
 namespace wavemeter::activity {
 namespace {
@@ -55,10 +57,24 @@ void ClientPoller::search(TimePoint now) {
 }
 
 void ClientPoller::search_process(int32_t pid) {
-  if (context_.tenants.is_sampler(pid)) return;
-  for (auto& [client, sample] : clients_of(pid)) {
-    if (clients_.size() < kMaxClients) clients_.try_emplace(sample.key, std::move(client));
+  auto found = clients_of(pid);
+  if (found.empty() || context_.tenants.is_any_sampler(pid)) return;
+  for (auto& [client, sample] : found) {
+    const auto known = clients_.find(sample.key);
+    if (known == clients_.end()) {
+      if (clients_.size() < kMaxClients) clients_.emplace(sample.key, std::move(client));
+    } else if (known->second.pid != pid && is_seat_manager(known->second.pid) && !is_seat_manager(pid)) {
+      if (known->second.stay) known->second.stay->leave(client.read_at);
+      known->second = std::move(client);
+    }
   }
+}
+
+// It opens the display for a compositor, and keeps a descriptor of the same client.
+bool ClientPoller::is_seat_manager(int32_t pid) const {
+  constexpr auto kNames = std::to_array<std::string_view>({"systemd", "systemd-logind", "elogind-daemon", "seatd"});
+  const auto status = context_.procfs.status(pid);
+  return status && std::ranges::count(kNames, status->comm) > 0;
 }
 
 std::vector<std::pair<ClientPoller::Client, ClientPoller::Sample>> ClientPoller::clients_of(int32_t pid) const {
@@ -71,7 +87,7 @@ std::vector<std::pair<ClientPoller::Client, ClientPoller::Sample>> ClientPoller:
       continue;
     }
     client.engine_time = sample->engine_time;
-    client.vram_bytes = sample->vram_bytes;
+    client.memory = sample->memory;
     clients.emplace_back(std::move(client), *sample);
   }
   return clients;
@@ -83,7 +99,7 @@ std::optional<ClientPoller::Sample> ClientPoller::read(const Client& client) con
   const auto parsed = text ? parse_fdinfo(*text) : std::nullopt;
   const auto device = parsed ? context_.devices.by_pci_address(parsed->pci_address, client.minor) : std::nullopt;
   if (!device) return std::nullopt;
-  return Sample{{*device, parsed->id}, parsed->engine_time, parsed->vram_bytes};
+  return Sample{{*device, parsed->id}, parsed->engine_time, parsed->load, parsed->memory};
 }
 
 void ClientPoller::poll(TimePoint now, bool all) {
@@ -106,10 +122,11 @@ void ClientPoller::poll(TimePoint now, bool all) {
 void ClientPoller::account(Client& client, const Sample& sample, TimePoint now) {
   const Interval gap{client.read_at, std::max(client.read_at, now)};
   // The figure can dip when a context ends. Work is counted again from there.
-  const Duration work = std::min(sample.engine_time - client.engine_time, gap.length());
+  const Duration by_load = from_seconds(std::min(sample.load, 1.0) * to_seconds(gap.length()));
+  const Duration work = std::min(std::max(sample.engine_time - client.engine_time, by_load), gap.length());
   client.engine_time = sample.engine_time;
   client.read_at = gap.end;
-  client.vram_bytes = sample.vram_bytes;
+  client.memory = sample.memory;
   if (takes_work_ && work > 0ns) {
     client.worked_at = now;
     const TenantPtr tenant = client.stay ? nullptr : context_.tenants.found_in_procfs(client.pid);
@@ -143,25 +160,32 @@ void ClientPoller::search_owners(const std::vector<StayPtr>& stays) {
 }
 
 void ClientPoller::report_memory(TimePoint now) {
-  std::map<std::pair<int32_t, DeviceId>, uint64_t> held;
+  held_.clear();
   for (const auto& [key, client] : clients_) {
     // The sampler may have been found before it was known to be the sampler.
-    if (client.vram_bytes > 0U && !context_.tenants.is_sampler(client.pid))
-      held[{client.pid, key.first}] += *client.vram_bytes;
+    if (client.memory.total() == 0 || context_.tenants.is_sampler(client.pid)) continue;
+    Memory& sum = held_[{client.pid, key.first}];
+    add_to(sum.vram, client.memory.vram);
+    add_to(sum.gtt, client.memory.gtt);
   }
   std::erase_if(memory_, [&](const auto& entry) {
-    if (!held.contains(entry.first)) entry.second->leave(now);
-    return !held.contains(entry.first);
+    if (!held_.contains(entry.first)) entry.second->leave(now);
+    return !held_.contains(entry.first);
   });
-  for (const auto& [holder, bytes] : held) {
+  for (const auto& [holder, memory] : held_) {
     auto stay = memory_.find(holder);
     if (stay == memory_.end()) {
       const TenantPtr tenant = context_.tenants.found_in_procfs(holder.first);
       if (!tenant) continue;
       stay = memory_.emplace(holder, context_.stays.arrive(tenant, holder.second, Source::kMemory, now)).first;
     }
-    stay->second->set_vram(bytes);
+    stay->second->set_memory(memory);
   }
+}
+
+Memory ClientPoller::memory_of(const Tenant& tenant, DeviceId device) const {
+  const auto found = held_.find({tenant.key.pid, device});
+  return tenant.verified && found != held_.end() ? found->second : Memory{};
 }
 
 }  // namespace wavemeter::activity

@@ -10,7 +10,7 @@
 
 namespace wavemeter::activity {
 
-// Finds DRM clients in procfs and polls their fdinfo: the source of their VRAM, and the fallback for jobs.
+// Finds DRM clients in procfs and polls their fdinfo: the source of their memory, and the fallback for jobs.
 class ClientPoller {
  public:
   explicit ClientPoller(Context& context) : context_(context) {}
@@ -25,11 +25,14 @@ class ClientPoller {
 
   // Searches the processes that the probes have newly seen at work, without waiting for their turn.
   void search_owners(const std::vector<StayPtr>& stays);
-  // Reports each process's VRAM as last read, whether or not it works.
+  // Reports each process's memory as last read, whether or not it works.
   void report_memory(TimePoint now);
+  // As last reported.
+  Memory memory_of(const Tenant& tenant, DeviceId device) const;
 
  private:
   using ClientKey = std::pair<DeviceId, uint64_t>;  // a descriptor can be duplicated and inherited; this cannot
+  using Holder = std::pair<int32_t, DeviceId>;
   struct Client {
     int32_t pid = 0;
     int32_t fd = 0;
@@ -37,18 +40,20 @@ class ClientPoller {
     Duration engine_time{};
     TimePoint read_at;
     TimePoint worked_at;
-    std::optional<uint64_t> vram_bytes;
+    Memory memory;
     StayPtr stay;
   };
   struct Sample {
     ClientKey key;
     Duration engine_time;
-    std::optional<uint64_t> vram_bytes;
+    double load;
+    Memory memory;
   };
 
   std::optional<Sample> read(const Client& client) const;
   std::vector<std::pair<Client, Sample>> clients_of(int32_t pid) const;
   void search_process(int32_t pid);
+  bool is_seat_manager(int32_t pid) const;
   void account(Client& client, const Sample& sample, TimePoint now);
 
   Context& context_;
@@ -59,7 +64,8 @@ class ClientPoller {
   TimePoint next_search_;
   bool takes_work_ = false;
   std::set<ProcessKey> searched_owners_;
-  std::map<std::pair<int32_t, DeviceId>, StayPtr> memory_;
+  std::map<Holder, Memory> held_;
+  std::map<Holder, StayPtr> memory_;
 };
 
 }  // namespace wavemeter::activity

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/time.h"
+#include "collector/sources/presence/memory.h"
 
 namespace wavemeter::activity {
 
@@ -13,7 +14,8 @@ struct DrmClient {
   std::string_view pci_address;  // points into the text
   uint64_t id = 0;               // the same for every descriptor of one open file
   Duration engine_time{};        // summed over the engines; time spent behind another job on a ring counts too
-  std::optional<uint64_t> vram_bytes;
+  double load = 0;  // Linux 5.14 to 5.18 give this in its place: the recent share of time, summed over the rings
+  Memory memory;    // resident
 };
 
 // Empty for any other file, and for other drivers' devices.

@@ -21,7 +21,7 @@ constexpr Duration kLongestWait = 10min;
 }  // namespace
 
 void JobTracker::introduce(const ProcessRecord& process, TimePoint now) {
-  const bool sampler = context_.tenants.is_sampler(process.local_pid);
+  const bool sampler = context_.tenants.is_any_sampler(process.local_pid);
   clients_[process.pid] = {sampler ? nullptr : context_.tenants.seen_by_probe(process), now};
 }
 

@@ -1,5 +1,7 @@
 #include "collector/sources/presence/context.h"
 
+#include <algorithm>
+
 namespace wavemeter::activity {
 
 void DeviceIndex::set(std::vector<Device> devices) {
@@ -38,6 +40,12 @@ std::optional<DeviceId> DeviceIndex::by_pci_address(std::string_view address, st
     if (!found || (minor && (device.render_minor == minor || device.card == minor))) found = device.id;
   }
   return found;
+}
+
+bool DeviceIndex::vram_is_gtt(DeviceId id) const {
+  const std::scoped_lock lock(mutex_);
+  const auto device = std::ranges::find(devices_, id, &Device::id);
+  return device != devices_.end() && device->vram_is_gtt;
 }
 
 }  // namespace wavemeter::activity

@@ -23,6 +23,7 @@ class DeviceIndex {
   std::optional<DeviceId> by_drm_minor(uint64_t minor) const;
   // Partitions share a PCI address; the minor, where it is one of theirs, tells them apart.
   std::optional<DeviceId> by_pci_address(std::string_view address, std::optional<uint32_t> minor) const;
+  bool vram_is_gtt(DeviceId id) const;
 
  private:
   mutable std::mutex mutex_;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <ratio>
 
 #include "base/files.h"
@@ -16,6 +17,7 @@ namespace {
 
 constexpr std::string_view kInitialPidNamespace = "pid:[4026531836]";  // PROC_PID_INIT_INO
 constexpr int32_t kKthreadd = 2;
+constexpr std::string_view kSamplerComm = "wavemeter-sampl";  // the kernel keeps 15 bytes
 
 }  // namespace
 
@@ -56,6 +58,30 @@ bool Procfs::has_open(int32_t pid, dev_t device) const {
     return ::stat(fmt::format("{}/{}/fd/{}", root_, pid, file.fd).c_str(), &status) == 0 && S_ISCHR(status.st_mode) &&
            status.st_rdev == device;
   });
+}
+
+std::optional<uid_t> Procfs::user_of(int32_t pid) const {
+  constexpr std::string_view kKey = "\nUid:\t";
+  const std::string text = read_file(fmt::format("{}/{}/status", root_, pid)).value_or("");
+  const size_t at = text.find(kKey);
+  if (at == std::string::npos) return std::nullopt;
+  const std::string_view ids = std::string_view(text).substr(at + kKey.size());
+  return parse_integer<uid_t>(ids.substr(0, ids.find('\t')));
+}
+
+// Any tenant can take the name, to escape its bill. So the parent must run this very program, unless it cannot be
+// examined by an ordinary user, whose view is no bill.
+bool Procfs::runs_sampler(int32_t pid) const {
+  const auto process = status(pid);
+  if (!process || process->comm != kSamplerComm) return false;
+  struct stat theirs{};
+  struct stat ours{};
+  if (::stat(fmt::format("{}/{}/exe", root_, process->parent).c_str(), &theirs) != 0) {
+    return errno == EACCES && ::geteuid() != 0;
+  }
+  const std::optional<uid_t> user = user_of(pid);
+  return (user == 0U || user == ::geteuid()) && ::stat("/proc/self/exe", &ours) == 0 && ours.st_dev == theirs.st_dev &&
+         ours.st_ino == theirs.st_ino;
 }
 
 uint64_t to_start_ticks(uint64_t nanoseconds_since_boot) {

@@ -29,9 +29,12 @@ class Procfs {
   std::optional<ProcessStat> status(int32_t pid) const;
   std::vector<OpenFile> open_devices(int32_t pid) const;
   bool has_open(int32_t pid, dev_t device) const;
+  // Whether it is the sampler of a wavemeter that root or this user runs.
+  bool runs_sampler(int32_t pid) const;
 
  private:
   bool find_host_pids() const;
+  std::optional<uid_t> user_of(int32_t pid) const;
 
   std::string root_;
   bool shows_host_pids_;

@@ -53,9 +53,9 @@ void Stay::set_holdings(const Holdings& holdings) {
   holdings_ = holdings;
 }
 
-void Stay::set_vram(std::optional<uint64_t> bytes) {
+void Stay::set_memory(const Memory& memory) {
   const std::scoped_lock lock(mutex_);
-  vram_ = bytes;
+  memory_ = memory;
 }
 
 void Stay::set_occupancy(uint32_t compute_units, TimePoint valid_until) {
@@ -132,8 +132,9 @@ void Stay::describe(Interval window, ProcessUse& use) {
   use.packets_known |= source_ == Source::kQueues && (holdings_.readable_queues > 0 || last_submit_);
   use.jobs_known |= source_ == Source::kJobs;
   use.last_submit = std::max(use.last_submit, last_submit_);
-  // fdinfo counts KFD's buffers too, so the larger figure holds the smaller.
-  use.vram_bytes = std::max(use.vram_bytes, vram_);
+  // The figures of a stay with queues hold those of fdinfo.
+  use.vram_bytes = std::max(use.vram_bytes, memory_.vram);
+  use.gtt_bytes = std::max(use.gtt_bytes, memory_.gtt);
   if (window.begin < occupancy_until_) use.cu_occupancy = occupancy_;
 }
 

@@ -9,6 +9,7 @@
 #include "collector/model/activity.h"
 #include "collector/model/device.h"
 #include "collector/sources/presence/intervals.h"
+#include "collector/sources/presence/memory.h"
 
 namespace wavemeter::activity {
 
@@ -44,7 +45,7 @@ class Stay {
   void add_fringe(Interval interval);                    // work began or ended somewhere in it
   void add_submissions(TimePoint time, uint64_t count);  // packets or jobs, as the source counts
   void set_holdings(const Holdings& holdings);
-  void set_vram(std::optional<uint64_t> bytes);
+  void set_memory(const Memory& memory);
   void set_occupancy(uint32_t compute_units, TimePoint valid_until);
   void leave(TimePoint time);
 
@@ -79,7 +80,7 @@ class Stay {
   std::vector<Submissions> submissions_;
   std::optional<TimePoint> last_submit_;
   Holdings holdings_;
-  std::optional<uint64_t> vram_;
+  Memory memory_;
   uint32_t occupancy_ = 0;
   TimePoint occupancy_until_;
 };

@@ -29,6 +29,8 @@ class Tenants {
   void set_sampler(int32_t local_pid) { sampler_ = local_pid; }
   void set_other_sampler(int32_t local_pid) { other_sampler_ = local_pid; }
   bool is_sampler(int32_t pid) const { return pid > 0 && (pid == sampler_ || pid == other_sampler_); }
+  // Also that of a daemon or a command which has not told us of it. Reads procfs.
+  bool is_any_sampler(int32_t pid) const { return is_sampler(pid) || procfs_.runs_sampler(pid); }
 
   // Tells the resolver of the processes that nothing refers to any more.
   void release_unused();

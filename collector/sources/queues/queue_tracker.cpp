@@ -98,7 +98,7 @@ void QueueTracker::handle(const QueueCreation& creation) {
   }
   const ProcessRecord& owner = creation.process;
   Process& process = processes_[key.pid];
-  process.ignored = context_.tenants.is_sampler(owner.local_pid);
+  process.ignored = context_.tenants.is_any_sampler(owner.local_pid);
   const TenantPtr tenant = process.ignored ? nullptr : context_.tenants.seen_by_probe(owner);
   const bool replaced = process.incarnation != Incarnation{} && process.incarnation != incarnation_of(owner);
   if (replaced || tenant != process.tenant) close_all(key.pid, time);
@@ -145,8 +145,9 @@ Result<> QueueTracker::scan(TimePoint now) {
   }
   for (const NumberedEntry& entry : listed_processes_) {
     Process& process = processes_[entry.number];
-    process.inode = entry.inode;
-    if (!process.ignored && context_.tenants.is_sampler(entry.number)) {
+    const bool is_new = std::exchange(process.inode, entry.inode) != entry.inode;
+    const Tenants& tenants = context_.tenants;
+    if (!process.ignored && (is_new ? tenants.is_any_sampler(entry.number) : tenants.is_sampler(entry.number))) {
       close_all(entry.number, now);
       process.ignored = true;
     }

@@ -40,6 +40,16 @@ constexpr Conversion kConversions[] = {
     {Field::kFabricClock, Quantity::kClock, "fclk", 1e6},
     {Field::kVideoClock, Quantity::kClock, "vclk", 1e6},
     {Field::kDecoderClock, Quantity::kClock, "dclk", 1e6},
+    // Most APUs have no current clocks.
+    {Field::kAverageGfxClock, Quantity::kClock, "sclk", 1e6},
+    {Field::kAverageMemoryClock, Quantity::kClock, "mclk", 1e6},
+    {Field::kAverageSocClock, Quantity::kClock, "socclk", 1e6},
+    {Field::kAverageFabricClock, Quantity::kClock, "fclk", 1e6},
+    {Field::kAverageVideoClock, Quantity::kClock, "vclk", 1e6},
+    {Field::kAverageDecoderClock, Quantity::kClock, "dclk", 1e6},
+    {Field::kGfxMilliwatts, Quantity::kPartPower, "gfx", 1, 1000},
+    {Field::kCpuMilliwatts, Quantity::kPartPower, "cpu", 1, 1000},
+    {Field::kFanRpm, Quantity::kFanSpeed},
     {Field::kGfxVoltage, Quantity::kVoltage, "vddgfx", 1, 1000},
     {Field::kSocVoltage, Quantity::kVoltage, "vddsoc", 1, 1000},
     {Field::kMemoryVoltage, Quantity::kVoltage, "vddmem", 1, 1000},
@@ -70,7 +80,9 @@ std::optional<double> mean_of(const GpuMetrics& metrics, Field field, size_t fir
 
 void convert(const GpuMetrics& metrics, const Conversion& conversion, std::vector<Sample>& samples) {
   const auto add = [&](std::string name, double raw) {
-    if (conversion.quantity == Quantity::kTemperature && raw == 0) return;  // the board lacks the sensor
+    const bool zero_is_absent =
+        conversion.quantity == Quantity::kTemperature || conversion.quantity == Quantity::kFanSpeed;
+    if (zero_is_absent && raw == 0) return;
     offer_if_plausible(samples, {conversion.quantity, std::move(name), std::string(conversion.detail),
                                  raw * conversion.multiplier / conversion.divisor});
   };
@@ -82,6 +94,12 @@ void convert(const GpuMetrics& metrics, const Conversion& conversion, std::vecto
     if (value.field != conversion.field || value.index >= kMostInstances) continue;
     add(std::string(conversion.name) + std::to_string(value.index), static_cast<double>(value.raw));
   }
+}
+
+bool repeats_memory_clock(const GpuMetrics& metrics, const ApuUnits& units, Field field) {
+  if (metrics.format != 2 || units.has_fabric_clock) return false;
+  if (field == Field::kFabricClock) return metrics.find(field) == metrics.find(Field::kMemoryClock);
+  return field == Field::kAverageFabricClock && metrics.find(field) == metrics.find(Field::kAverageMemoryClock);
 }
 
 void offer_partition_activity(const GpuMetrics& metrics, size_t partitions, std::vector<Sample>& samples) {
@@ -99,8 +117,15 @@ void offer_partition_activity(const GpuMetrics& metrics, size_t partitions, std:
 
 }  // namespace
 
-void offer_firmware_samples(const GpuMetrics& metrics, uint32_t partitions, std::vector<Sample>& samples) {
-  for (const Conversion& conversion : kConversions) convert(metrics, conversion, samples);
+void offer_firmware_samples(const GpuMetrics& metrics, const ApuUnits& units, uint32_t partitions,
+                            std::vector<Sample>& samples) {
+  for (const Conversion& conversion : kConversions) {
+    if (!repeats_memory_clock(metrics, units, conversion.field)) convert(metrics, conversion, samples);
+  }
+  if (units.counts_when_busy) {
+    convert(metrics, {Field::kApuGfxActivity, Quantity::kBusy, "", 1, *units.counts_when_busy}, samples);
+    convert(metrics, {Field::kApuVideoActivity, Quantity::kVideoBusy, "", 1, *units.counts_when_busy}, samples);
+  }
   if (partitions > 0) offer_partition_activity(metrics, partitions, samples);
 }
 

@@ -28,9 +28,14 @@ enum class Field : uint8_t {
   kVideoActivity,
   kXccActivity,           // by XCC of the socket
   kPartitionXccActivity,  // at partition * kXccsPerPartitionSlot + XCC of the partition
+  // In units that differ from APU to APU; see apu_units.h.
+  kApuGfxActivity,
+  kApuVideoActivity,
+  kApuPower,
   kAverageWatts,
   kCurrentWatts,
-  kAverageMilliwatts,
+  kGfxMilliwatts,
+  kCpuMilliwatts,
   kEnergy,
   // Megahertz.
   kGfxClock,
@@ -39,6 +44,13 @@ enum class Field : uint8_t {
   kFabricClock,
   kVideoClock,
   kDecoderClock,
+  kAverageGfxClock,
+  kAverageSocClock,
+  kAverageMemoryClock,
+  kAverageFabricClock,
+  kAverageVideoClock,
+  kAverageDecoderClock,
+  kFanRpm,
   // Millivolts.
   kGfxVoltage,
   kSocVoltage,

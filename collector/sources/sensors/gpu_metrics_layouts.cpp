@@ -39,7 +39,7 @@ constexpr auto discrete(int offset) {
   return join(u16(offset, kEdgeTemperature, kHotspotTemperature, kMemoryTemperature, kGfxRegulatorTemperature,
                   kSocRegulatorTemperature, kMemoryRegulatorTemperature, kGfxActivity, kMemoryActivity, kVideoActivity,
                   kAverageWatts),
-              u16(54, kGfxClock, kSocClock, kMemoryClock, kVideoClock, kDecoderClock));
+              u16(54, kGfxClock, kSocClock, kMemoryClock, kVideoClock, kDecoderClock), u16(72, kFanRpm));
 }
 constexpr auto kV10 = join(discrete(16), u32(36, kEnergy), u32(68, kChipThrottleBits), u8(74, kPcieLanes, kPcieSpeed));
 constexpr auto kV11 =
@@ -84,19 +84,21 @@ constexpr auto kFromV17 = join(instinct({.energy = 24, .link = 68, .recoveries =
 constexpr auto kV17 = join(kFromV17, partitions(344, 232, 96));
 constexpr auto kV18 = join(kFromV17, partitions(344, 440, 112));
 
-// 2.x and 3.0: APUs. Before 2.4 the units of power and activity differ from chip to chip, so only hwmon tells them.
-constexpr auto apu(int temperatures, int clocks) {
-  return join(u16(temperatures, kApuGfxTemperature, kApuSocTemperature),
-              u16(clocks, kGfxClock, kSocClock, kMemoryClock, kFabricClock, kVideoClock, kDecoderClock));
+// 2.x and 3.0: APUs. The "GFX power" of 2.x is left out: it is that of a rail which may feed the CPU cores too.
+constexpr auto apu(int temperatures, int power) {
+  return join(
+      u16(temperatures, kApuGfxTemperature, kApuSocTemperature),
+      u16(temperatures + 24, kApuGfxActivity, kApuVideoActivity), u16(power, kApuPower),
+      u16(power + 24, kAverageGfxClock, kAverageSocClock, kAverageMemoryClock, kAverageFabricClock, kAverageVideoClock,
+          kAverageDecoderClock, kGfxClock, kSocClock, kMemoryClock, kFabricClock, kVideoClock, kDecoderClock));
 }
-constexpr auto kV20 = apu(16, 80);
-constexpr auto kV21 = apu(4, 76);
+constexpr auto kV20 = apu(16, 44);
+constexpr auto kV21 = apu(4, 40);
 constexpr auto kV22 = join(kV21, u64(120, kThrottleBits));
-constexpr auto kV24 = join(kV22, u16(40, kAverageMilliwatts));
-constexpr auto kV30 = join(u16(4, kApuGfxTemperature, kApuSocTemperature), u16(42, kGfxActivity, kVideoActivity),
-                           u32(112, kAverageMilliwatts), u16(174, kGfxClock, kSocClock),
-                           u16(182, kFabricClock, kVideoClock, kMemoryClock), u32(228, kProchotCycles),
-                           run(232, 4, 3, kPowerLimitCycles, kCoreThermalCycles));
+constexpr auto kV30 = join(u16(4, kApuGfxTemperature, kApuSocTemperature), u16(42, kGfxActivity, kApuVideoActivity),
+                           u32(112, kApuPower), u32(124, kGfxMilliwatts), u32(132, kCpuMilliwatts),
+                           u16(174, kGfxClock, kSocClock), u16(182, kFabricClock, kVideoClock, kMemoryClock),
+                           u32(228, kProchotCycles), run(232, 4, 3, kPowerLimitCycles, kCoreThermalCycles));
 
 struct Revision {
   uint8_t format;
@@ -105,7 +107,7 @@ struct Revision {
 };
 constexpr Revision kRevisions[] = {
     {1, 0, kV10}, {1, 1, kV11}, {1, 2, kV11}, {1, 3, kV13}, {1, 4, kV14}, {1, 5, kV15}, {1, 6, kV16}, {1, 7, kV17},
-    {1, 8, kV18}, {2, 0, kV20}, {2, 1, kV21}, {2, 2, kV22}, {2, 3, kV22}, {2, 4, kV24}, {3, 0, kV30},
+    {1, 8, kV18}, {2, 0, kV20}, {2, 1, kV21}, {2, 2, kV22}, {2, 3, kV22}, {2, 4, kV22}, {3, 0, kV30},
 };
 
 constexpr std::pair<uint32_t, Field> kAttributes[] = {

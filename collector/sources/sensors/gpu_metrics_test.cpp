@@ -21,9 +21,7 @@ constexpr std::pair<int, int> kFixedRevisions[] = {{1, 0}, {1, 1}, {1, 2}, {1, 3
                                                    {1, 8}, {2, 0}, {2, 1}, {2, 2}, {2, 3}, {2, 4}, {3, 0}};
 
 // The members that a revision has but that the product leaves alone, for want of a known unit or meaning.
-bool is_left_alone(const std::string& member, int format, int content) {
-  return (member == "milliwatts" && format == 2 && content < 4) || (member == "chip_flags" && content > 0);
-}
+bool is_left_alone(const std::string& member, int content) { return member == "chip_flags" && content > 0; }
 
 TEST(GpuMetrics, EachMemberOfEachRevisionLandsInItsFieldAndNoOther) {
   using enum Field;
@@ -41,7 +39,18 @@ TEST(GpuMetrics, EachMemberOfEachRevisionLandsInItsFieldAndNoOther) {
                                          {"video", kVideoActivity},
                                          {"xcc0", kPartitionXccActivity},
                                          {"xcc7", kPartitionXccActivity},
-                                         {"milliwatts", kAverageMilliwatts},
+                                         {"apu_busy", kApuGfxActivity},
+                                         {"apu_video", kApuVideoActivity},
+                                         {"apu_power", kApuPower},
+                                         {"gfx_mw", kGfxMilliwatts},
+                                         {"cpu_mw", kCpuMilliwatts},
+                                         {"mean_sclk", kAverageGfxClock},
+                                         {"mean_socclk", kAverageSocClock},
+                                         {"mean_mclk", kAverageMemoryClock},
+                                         {"mean_fclk", kAverageFabricClock},
+                                         {"mean_vclk", kAverageVideoClock},
+                                         {"mean_dclk", kAverageDecoderClock},
+                                         {"fan", kFanRpm},
                                          {"energy", kEnergy},
                                          {"sclk", kGfxClock},
                                          {"socclk", kSocClock},
@@ -76,8 +85,7 @@ TEST(GpuMetrics, EachMemberOfEachRevisionLandsInItsFieldAndNoOther) {
       SCOPED_TRACE(std::to_string(format) + "." + std::to_string(content) + " " + member);
       const auto metrics = parse_gpu_metrics(table(format, content, {{member, {77}}}));
       ASSERT_TRUE(metrics);
-      const bool expected =
-          members.find(" " + member + ":") != std::string::npos && !is_left_alone(member, format, content);
+      const bool expected = members.find(" " + member + ":") != std::string::npos && !is_left_alone(member, content);
       EXPECT_EQ(metrics->values.empty(), !expected);
       for (const GpuMetrics::Value& value : metrics->values) {
         EXPECT_EQ(value.field, field);
@@ -104,7 +112,7 @@ TEST(GpuMetrics, ThePackedRevisionGoesByItsTags) {
   EXPECT_EQ(metrics->find(Field::kEnergy), uint64_t{5} << 40);
   EXPECT_EQ(metrics->find(Field::kCurrentWatts), 612U);
   SocketSensors sensors;
-  offer_firmware_samples(*metrics, 4, sensors.samples);
+  offer_firmware_samples(*metrics, {}, 4, sensors.samples);
   EXPECT_EQ(sensors.value(kTemperature), std::nullopt);
   EXPECT_EQ(sensors.value(kPartitionBusy, "0"), 0.75);
   EXPECT_EQ(sensors.value(kPartitionBusy, "3"), 0.2);
@@ -132,7 +140,7 @@ TEST(GpuMetrics, AnyBytesGivePlausibleSamplesOrNone) {
     const auto metrics = parse_gpu_metrics(bytes);
     if (!metrics) return;
     std::vector<Sample> samples;
-    offer_firmware_samples(*metrics, which % 9, samples);
+    offer_firmware_samples(*metrics, {}, which % 9, samples);
     for (const Sample& sample : samples) RC_ASSERT(is_plausible(sample.quantity, sample.value));
   }));
 }

@@ -26,6 +26,7 @@ constexpr bool is_plausible(Quantity quantity, double value) {
     case kTemperatureLimit:
       return value > 0 && value < 250;
     case kPower:
+    case kPartPower:
     case kPowerCapLimit:
       return value >= 0 && value < 10'000;
     case kPowerCap:

@@ -20,6 +20,7 @@ std::map<std::string, Socket> sockets_of(const std::vector<Device>& devices) {
   for (const Device& device : devices) {
     Socket& socket = sockets[device.gpu];
     socket.gpu = device.gpu;
+    socket.apu = device.apu;
     if (socket.sysfs.empty()) socket.sysfs = device.sysfs;
     if (socket.pci_device_id == 0) socket.pci_device_id = device.pci_device_id;
     if (device.partition) socket.partitions = std::max(socket.partitions, *device.partition + 1);

@@ -14,6 +14,7 @@ namespace wavemeter::sensors {
 // A comment gives a sample's `name`, and after a semicolon its `detail`.
 enum class Quantity : uint8_t {
   kPower,
+  kPartPower,  // a part of an APU: gfx or cpu
   kPowerCap,
   kPowerCapLimit,     // default, min or max
   kTemperature,       // edge, junction, mem, ...

@@ -31,15 +31,18 @@ std::optional<Duration> read_time_to_sleep(const std::string& sysfs) {
 
 bool has_two_dies(uint32_t pci_device_id) { return pci_device_id == 0x7408 || pci_device_id == 0x740C; }
 
-std::optional<SysfsSensors::Power> firmware_power(const GpuMetrics& metrics) {
+std::optional<SysfsSensors::Power> firmware_power(const GpuMetrics& metrics, const ApuUnits& units) {
   struct Source {
     Field field;
-    double divisor;
+    std::optional<double> divisor;
     bool averaged;
   };
-  for (const Source source : {Source{Field::kAverageWatts, 1, true}, Source{Field::kCurrentWatts, 1, false},
-                              Source{Field::kAverageMilliwatts, 1000, true}}) {
-    const double watts = static_cast<double>(metrics.find(source.field).value_or(0)) / source.divisor;
+  const bool is_filtered = std::pair<int, int>(metrics.format, metrics.content) >= std::pair(2, 4);
+  for (const Source source :
+       {Source{Field::kAverageWatts, 1, true}, Source{Field::kCurrentWatts, 1, false},
+        Source{Field::kApuPower, units.counts_per_watt, units.power_is_averaged || is_filtered}}) {
+    if (!source.divisor) continue;
+    const double watts = static_cast<double>(metrics.find(source.field).value_or(0)) / *source.divisor;
     if (watts > 0 && is_plausible(Quantity::kPower, watts)) return SysfsSensors::Power{watts, source.averaged};
   }
   return std::nullopt;
@@ -111,7 +114,7 @@ void SocketReader::read_awake(TimePoint now, SocketReport& report) {
   const std::optional<GpuMetrics> metrics = read_gpu_metrics(report, refused);
   read_power(metrics, report);
   SocketSensors table;
-  if (metrics) offer_firmware_samples(*metrics, socket_.partitions, table.samples);
+  if (metrics) offer_firmware_samples(*metrics, apu_units(socket_.pci_device_id), socket_.partitions, table.samples);
   files_->read_gauges(table, samples);
   // One file may be refused for good, as in a virtual function. A reset or sleep silences them all.
   refused = (files_->take_refusal() || refused) && samples.empty() && !metrics;
@@ -136,6 +139,7 @@ void SocketReader::read_awake(TimePoint now, SocketReport& report) {
   if (!report.reading.watts && !report.reading.second_die) files_due_ = std::min(files_due_, now + 1500ms);
   files_->read_memory(samples);
   for (const Sample& sample : settings_) offer(samples, sample);
+  correct_link(metrics, report.sensors);
   // Of a sensor's limits, the critical one comes first.
   if (metrics)
     throttling_.update(*metrics, now, report.sensors.value(Quantity::kTemperatureLimit, "junction"), samples);
@@ -169,8 +173,9 @@ std::optional<GpuMetrics> SocketReader::read_gpu_metrics(SocketReport& report, b
 }
 
 void SocketReader::read_power(const std::optional<GpuMetrics>& metrics, SocketReport& report) {
-  const auto told = metrics ? firmware_power(*metrics) : std::nullopt;
-  std::optional<SysfsSensors::Power> power = files_->read_power(told);
+  const ApuUnits units = apu_units(socket_.pci_device_id);
+  const auto told = metrics ? firmware_power(*metrics, units) : std::nullopt;
+  std::optional<SysfsSensors::Power> power = units.hwmon_has_power ? files_->read_power(told) : std::nullopt;
   PowerReading& reading = report.reading;
   if (has_two_dies(socket_.pci_device_id) && (!power || power->watts == 0)) {
     reading.second_die = metrics ? metrics->find(Field::kAverageWatts) == 0U : power.has_value();
@@ -182,6 +187,26 @@ void SocketReader::read_power(const std::optional<GpuMetrics>& metrics, SocketRe
   reading.watts = power->watts;
   reading.averaged = power->averaged;
   offer(report.sensors.samples, {Quantity::kPower, "", "", power->watts});
+}
+
+void SocketReader::correct_link(const std::optional<GpuMetrics>& metrics, SocketSensors& sensors) {
+  const auto drop = [&](Quantity quantity) {
+    std::erase_if(sensors.samples, [&](const Sample& sample) { return sample.quantity == quantity; });
+  };
+  // An APU's link files describe a bus inside the chip.
+  if (socket_.apu) {
+    for (const Quantity quantity :
+         {Quantity::kPcieSpeed, Quantity::kPcieMaxSpeed, Quantity::kPcieLanes, Quantity::kPcieMaxLanes})
+      drop(quantity);
+    return;
+  }
+  // Up to revision 1.3, the driver writes generation 1 for any that is above 4.
+  constexpr uint64_t kFirstGenerationInTable = 25;
+  constexpr double kFourthGeneration = 16e9;
+  if (!metrics || metrics->content > 3 || metrics->find(Field::kPcieSpeed) != kFirstGenerationInTable) return;
+  const std::optional<double> at_port = files_->read_host_link_speed();
+  if (at_port || sensors.value(Quantity::kPcieMaxSpeed) > kFourthGeneration) drop(Quantity::kPcieSpeed);
+  if (at_port) offer(sensors.samples, {Quantity::kPcieSpeed, "", "", *at_port});
 }
 
 void SocketReader::report_asleep(SocketReport& report) {

@@ -22,6 +22,7 @@ struct Socket {
   uint32_t pci_device_id = 0;
   uint32_t partitions = 0;  // 0 on a whole GPU
   std::optional<uint32_t> render_minor;
+  bool apu = false;
   bool operator==(const Socket&) const = default;
 };
 
@@ -47,6 +48,7 @@ class SocketReader {
   void read_awake(TimePoint now, SocketReport& report);
   std::optional<GpuMetrics> read_gpu_metrics(SocketReport& report, bool& refused) const;
   void read_power(const std::optional<GpuMetrics>& metrics, SocketReport& report);
+  void correct_link(const std::optional<GpuMetrics>& metrics, SocketSensors& sensors);
   void report_asleep(SocketReport& report);
   SourceStatus status(std::string reason, bool up, std::string detail = {}, std::string remedy = {}) const;
 

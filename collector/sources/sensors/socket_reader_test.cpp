@@ -195,6 +195,99 @@ TEST(SocketReader, AnIdleGpuThatCanSleepIsLeftAloneForLongerThanItNeeds) {
   EXPECT_EQ(pause("on\n", false), 1s);
 }
 
+TEST(SocketReader, TheTableGivesTheFanWhereHwmonHasNone) {
+  EXPECT_EQ(Board({}).read(table(1, 3, {{"fan", {1310}}})).value(kFanSpeed), 1310);
+  EXPECT_EQ(Board({}).read(table(1, 0, {{"fan", {0}}})).value(kFanSpeed), std::nullopt);
+  EXPECT_EQ(Board({{"hwmon/hwmon0/fan1_input", "0\n"}}).read(table(1, 3, {{"fan", {900}}})).value(kFanSpeed), 0);
+}
+
+TEST(Apu, TheUnitOfPowerGoesByTheChip) {
+  const auto watts = [](uint32_t chip, uint64_t in_table, const char* in_hwmon) {
+    return Board({{"hwmon/hwmon0/power1_input", in_hwmon}}, chip)
+        .read(table(2, 1, {{"apu_power", {in_table}}}))
+        .value(kPower);
+  };
+  EXPECT_EQ(watts(0x13C0, 56, "14000\n"), 56);
+  EXPECT_EQ(watts(0x13C0, 0xFFFF, "14000\n"), std::nullopt);
+  EXPECT_EQ(watts(0x164E, 31'000, "30000000\n"), 30);
+  EXPECT_EQ(watts(0x164E, 31'000, ""), 31);
+  EXPECT_EQ(watts(0x1636, 12, "12000000\n"), 12);
+  EXPECT_EQ(watts(0x1636, 12, ""), std::nullopt);
+}
+
+TEST(Apu, ActivityIsInHundredthsOfAPercent) {
+  const auto video = [](uint32_t chip, const std::string& bytes) {
+    return Board({}, chip).read(bytes).value(kVideoBusy);
+  };
+  EXPECT_EQ(video(0x1586, table(3, 0, {{"apu_video", {4200}}})), 0.42);
+  EXPECT_EQ(video(0x1586, table(3, 0, {{"apu_video", {50}}})), 0.005);
+  EXPECT_EQ(video(0x15BF, table(2, 1, {{"apu_video", {50}}})), 0.005);
+  EXPECT_EQ(video(0x163F, table(2, 2, {{"apu_video", {50}}})), std::nullopt);
+  EXPECT_EQ(video(0x7550, table(1, 3, {{"video", {50}}})), 0.5);
+  EXPECT_EQ(Board({}, 0x1586).read(table(3, 0, {{"gfx", {12}}})).value(kBusy), 0.12);
+  EXPECT_EQ(Board({}, 0x15BF).read(table(2, 1, {{"apu_busy", {1200}}})).value(kBusy), 0.12);
+}
+
+TEST(Apu, AnAverageClockStandsInForACurrentOne) {
+  const Values clocks = {
+      {"mean_sclk", {600}}, {"sclk", {700}}, {"mean_mclk", {2800}}, {"mean_fclk", {2800}}, {"mean_dclk", {400}}};
+  for (const int content : {0, 1, 4}) {
+    const SocketSensors sensors = Board({}, 0x164E).read(table(2, content, clocks));
+    EXPECT_EQ(sensors.value(kClock, "sclk"), 0.7e9);
+    EXPECT_EQ(sensors.value(kClock, "mclk"), 2.8e9);
+    EXPECT_EQ(sensors.value(kClock, "dclk"), 0.4e9);
+    EXPECT_EQ(sensors.value(kClock, "fclk"), std::nullopt);
+  }
+  const std::string coupled = table(2, 2, {{"mclk", {1600}}, {"fclk", {1600}}});
+  EXPECT_EQ(Board({}, 0x1636).read(coupled).value(kClock, "fclk"), 1.6e9);
+  EXPECT_EQ(Board({}, 0x163F).read(coupled).value(kClock, "fclk"), std::nullopt);
+}
+
+struct Port {
+  const char* vendor;
+  const char* device;
+};
+
+// A GPU whose own link has 16 lanes at 32 GT/s, below two bridges of which the upper has one lane.
+SocketSensors read_below(Port upper, Port lower, const char* upper_speed, std::optional<uint64_t> table_speed = {}) {
+  const TempTree tree({{"upper/current_link_width", "1\n"},
+                       {"upper/current_link_speed", upper_speed},
+                       {"upper/lower/gpu/current_link_width", "16\n"},
+                       {"upper/lower/gpu/current_link_speed", "32.0 GT/s PCIe\n"},
+                       {"upper/lower/gpu/max_link_speed", "32.0 GT/s PCIe\n"}});
+  for (const auto& [path, port] : {std::pair<std::string, Port>{"upper/", upper}, {"upper/lower/", lower}}) {
+    tree.write(path + "class", "0x060400\n");
+    tree.write(path + "vendor", port.vendor);
+    tree.write(path + "device", port.device);
+  }
+  if (table_speed) tree.write("upper/lower/gpu/gpu_metrics", table(1, 3, {{"speed", {*table_speed}}}));
+  return SocketReader({.gpu = "a", .sysfs = tree.path("upper/lower/gpu")}).read(TimePoint(1h)).sensors;
+}
+
+constexpr Port kNaviUpper{"0x1002", "0x1478"};
+constexpr Port kNaviLower{"0x1002", "0x1479"};
+constexpr Port kChipset{"0x1022", "0x43f5"};
+
+TEST(Link, IsThatOfTheCardsUpperPort) {
+  for (const auto& [upper, lower] : {std::pair{kNaviUpper, kNaviLower},
+                                     {Port{"0x1022", "0x1470"}, Port{"0x1022", "0x1471"}},
+                                     {Port{"0x1022", "0x14c7"}, Port{"0x1002", "0x14c8"}}}) {
+    const SocketSensors sensors = read_below(upper, lower, "8.0 GT/s PCIe\n");
+    EXPECT_EQ(sensors.value(kPcieLanes), 1) << upper.device;
+    EXPECT_EQ(sensors.value(kPcieSpeed), 8e9) << upper.device;
+  }
+  EXPECT_EQ(read_below(kChipset, kChipset, "8.0 GT/s PCIe\n").value(kPcieLanes), 16);
+}
+
+TEST(Link, TheTablesFirstGenerationMayBeTheFifth) {
+  EXPECT_EQ(read_below(kNaviUpper, kNaviLower, "32.0 GT/s PCIe\n", 25).value(kPcieSpeed), 32e9);
+  EXPECT_EQ(read_below(kNaviUpper, kNaviLower, "2.5 GT/s PCIe\n", 25).value(kPcieSpeed), 2.5e9);
+  EXPECT_EQ(read_below(kNaviUpper, kNaviLower, "2.5 GT/s PCIe\n", 160).value(kPcieSpeed), 16e9);
+  EXPECT_EQ(read_below(kChipset, kChipset, "32.0 GT/s PCIe\n", 25).value(kPcieSpeed), std::nullopt);
+  EXPECT_EQ(Board({{"max_link_speed", "16.0 GT/s PCIe\n"}}).read(table(1, 3, {{"speed", {25}}})).value(kPcieSpeed),
+            2.5e9);
+}
+
 TEST(Throttling, FlagsAreSampled) {
   Board board({});
   board.read(table(1, 3, {{"flags", {0}}}));

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/files.h"
+#include "collector/sources/sensors/host_link.h"
 #include "collector/sources/sensors/sample_list.h"
 
 namespace wavemeter::sensors {
@@ -28,16 +29,6 @@ std::optional<std::string> find_hwmon(const std::string& directory) {
   return std::nullopt;
 }
 
-// From Vega on, a GPU sits behind a PCIe switch of its own. The link to the host is that of the switch's upper port.
-std::string find_link_directory(const std::string& directory) {
-  for (const char* port : {"/..", "/../.."}) {
-    const bool is_amd_bridge = read_value(directory + port + "/vendor") == "0x1002" &&
-                               read_value(directory + port + "/class").value_or("").starts_with("0x0604");
-    if (!is_amd_bridge) return directory;
-  }
-  return directory + "/../..";
-}
-
 // Old kernels have no label files.
 std::string label_of(const std::string& hwmon, const std::string& channel) {
   constexpr std::pair<std::string_view, std::string_view> kUsual[] = {
@@ -55,7 +46,7 @@ std::string label_of(const std::string& hwmon, const std::string& channel) {
 bool is_refusal(int error_code) { return error_code == EPERM || error_code == EBUSY; }
 
 SysfsSensors::SysfsSensors(const std::string& directory)
-    : directory_(directory + "/"), link_directory_(find_link_directory(directory) + "/") {
+    : directory_(directory + "/"), link_directory_(find_upper_port(directory).value_or(directory) + "/") {
   gauges_ = {{directory_ + "gpu_busy_percent", {Quantity::kBusy}, 100},
              {directory_ + "mem_busy_percent", {Quantity::kMemoryBusy}, 100},
              {directory_ + "vcn_busy_percent", {Quantity::kVideoBusy}, 100}};
@@ -159,20 +150,27 @@ void SysfsSensors::read_memory(std::vector<Sample>& samples) {
 
 void SysfsSensors::read_settings(std::vector<Sample>& samples) {
   read_files(settings_, samples);
-  read_link_speed("current_link_speed", Quantity::kPcieSpeed, samples);
-  read_link_speed("max_link_speed", Quantity::kPcieMaxSpeed, samples);
+  for (const auto& [name, quantity] :
+       {std::pair{"current_link_speed", Quantity::kPcieSpeed}, {"max_link_speed", Quantity::kPcieMaxSpeed}}) {
+    if (const auto speed = read_link_speed(name)) offer(samples, {quantity, "", "", *speed});
+  }
   std::string level = label_text(read_text(directory_ + "power_dpm_force_performance_level").value_or(""));
   if (!level.empty()) offer(samples, {Quantity::kPerformanceLevel, std::move(level), "", 1});
   read_ecc(samples);
   read_retired_pages(samples);
 }
 
+std::optional<double> SysfsSensors::read_host_link_speed() {
+  return link_directory_ != directory_ ? read_link_speed("current_link_speed") : std::nullopt;
+}
+
 // "16.0 GT/s PCIe", "8 GT/s" or "Unknown".
-void SysfsSensors::read_link_speed(const char* name, Quantity quantity, std::vector<Sample>& samples) {
+std::optional<double> SysfsSensors::read_link_speed(const char* name) {
   const std::string text = read_text(link_directory_ + name).value_or("");
   double gigatransfers = 0;
-  if (std::from_chars(text.data(), text.data() + text.size(), gigatransfers).ec != std::errc{}) return;
-  offer_if_plausible(samples, {quantity, "", "", gigatransfers * 1e9});
+  if (std::from_chars(text.data(), text.data() + text.size(), gigatransfers).ec != std::errc{}) return std::nullopt;
+  const double speed = gigatransfers * 1e9;
+  return is_plausible(Quantity::kPcieSpeed, speed) ? std::optional(speed) : std::nullopt;
 }
 
 // ras/umc_err_count, or ras/aca_umc on newer drivers, has lines such as "ce: 3".

@@ -27,6 +27,8 @@ class SysfsSensors {
   void read_memory(std::vector<Sample>& samples);
   // Limits, the link and error counts: they seldom change, or cost the driver more.
   void read_settings(std::vector<Sample>& samples);
+  // Empty where the card's upper port cannot be seen, as in a virtual machine.
+  std::optional<double> read_host_link_speed();
 
   // Whether the driver refused a read since the last call, as it does while a GPU resets or sleeps.
   bool take_refusal();
@@ -45,7 +47,7 @@ class SysfsSensors {
   std::optional<double> read_number(const File& file);
   std::optional<double> read_unless_told(File& file, std::optional<double> told);
   void read_files(const std::vector<File>& files, std::vector<Sample>& samples);
-  void read_link_speed(const char* name, Quantity quantity, std::vector<Sample>& samples);
+  std::optional<double> read_link_speed(const char* name);
   void read_ecc(std::vector<Sample>& samples);
   void read_retired_pages(std::vector<Sample>& samples);
 

@@ -114,6 +114,17 @@ std::optional<CgroupOwner> find_container(Components path) {
   return std::nullopt;
 }
 
+// "lxc.payload.NAME", or NAME below "lxc.payload" or "lxc". The outermost counts: a container names what is inside it.
+std::optional<CgroupOwner> find_lxc(Components path) {
+  constexpr std::string_view kPrefix = "lxc.payload.";
+  for (size_t index = 0; index < path.size(); ++index) {
+    std::string_view name = path[index].starts_with(kPrefix) ? path[index].substr(kPrefix.size()) : "";
+    if ((path[index] == "lxc.payload" || path[index] == "lxc") && index + 1 < path.size()) name = path[index + 1];
+    if (!name.empty()) return CgroupOwner{.kind = WorkloadKind::kContainer, .container_name = valid_utf8(name)};
+  }
+  return std::nullopt;
+}
+
 // The innermost unit counts. A scope holds what a person started, and user@N.service only manages a person's units.
 std::optional<CgroupOwner> find_service(Components path) {
   for (size_t index = path.size(); index-- > 0;) {
@@ -155,7 +166,7 @@ bool says_more(const CgroupOwner& owner, const CgroupOwner& other) {
 CgroupOwner parse_cgroup_path(std::string_view path) {
   const std::vector<std::string_view> components = components_of(path);
   // A job comes first, since slurmd may run in a pod.
-  for (const auto find : {find_job, find_pod, find_container, find_service}) {
+  for (const auto find : {find_job, find_pod, find_container, find_lxc, find_service}) {
     if (auto owner = find(components)) return std::move(*owner);
   }
   return {};

@@ -15,6 +15,7 @@ struct CgroupOwner {
   std::string runtime;
   std::string job_id;
   std::string service;
+  std::string container_name;  // LXC has no ids
   bool operator==(const CgroupOwner&) const = default;
 };
 

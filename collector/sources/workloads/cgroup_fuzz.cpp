@@ -14,7 +14,8 @@ void require(bool holds) {
 }
 
 void check(const CgroupOwner& owner) {
-  for (const std::string& text : {owner.pod_uid, owner.job_id, owner.service}) require(valid_utf8(text) == text);
+  for (const std::string& text : {owner.pod_uid, owner.job_id, owner.service, owner.container_name})
+    require(valid_utf8(text) == text);
   require(owner.container_id.empty() || is_container_id(owner.container_id));
   require((owner.kind == WorkloadKind::kPod) == !owner.pod_uid.empty());
   require((owner.kind == WorkloadKind::kSlurm) == !owner.job_id.empty());

@@ -23,7 +23,7 @@ Identity identity_of(const ProcessOrigin& origin) {
       identity.patience = kContainerPatience;
       break;
     case WorkloadKind::kContainer:
-      identity.labels.name = short_id;
+      identity.labels.name = short_id.empty() ? owner.container_name : short_id;
       break;
     case WorkloadKind::kSlurm:
       identity.labels.job_id = owner.job_id;

@@ -26,6 +26,7 @@ std::string fill(std::string_view pattern) {
 
 CgroupOwner pod(const std::string& runtime) { return {WorkloadKind::kPod, kUid, kId, runtime}; }
 CgroupOwner container(const std::string& runtime) { return {WorkloadKind::kContainer, "", kId, runtime}; }
+CgroupOwner lxc(const std::string& name) { return {.kind = WorkloadKind::kContainer, .container_name = name}; }
 CgroupOwner job(const std::string& id) { return {.kind = WorkloadKind::kSlurm, .job_id = id}; }
 CgroupOwner service(const std::string& name) { return {.kind = WorkloadKind::kService, .service = name}; }
 
@@ -54,6 +55,15 @@ TEST(Cgroup, EveryKnownShapeIsRead) {
       {"/system.slice/docker-{C}.scope/init.scope", container("docker")},
       {"/user.slice/user-1000.slice/user@1000.service/user.slice/libpod-{C}.scope/container", container("podman")},
       {"/../{C}", container("")},
+      {"/lxc.payload.a-name.longer-than-an-id/system.slice/media.service", lxc("a-name.longer-than-an-id")},
+      {"/lxc.payload/web/init.scope", lxc("web")},
+      {"/lxc/101/ns/user.slice/user-0.slice/session-1.scope", lxc("101")},
+      {"/user.slice/user-1000.slice/user@1000.service/app.slice/run-1.scope/lxc.payload.own", lxc("own")},
+      {"/lxc.payload.outer/lxc.payload.inner", lxc("outer")},
+      {"/lxc.payload.host/system.slice/docker-{C}.scope", container("docker")},
+      {"/lxc.monitor.web", {}},
+      {"/lxc.monitor/101", {}},
+      {"/lxc", {}},
       {"/slurm/uid_1000/job_42/step_0/task_0", job("42")},
       {"/slurm_node7/uid_1000/job_42", job("42")},
       {"/system.slice/node7_slurmstepd.scope/job_42/step_batch/user/task_0/libpod-{C}", job("42")},
@@ -166,6 +176,17 @@ TEST(Reservation, RunningPodsAreFoundUnderEitherDriverAndVersion) {
     const TempTree sysfs({{"fs/cgroup/" + fill(path) + "/cgroup.procs", ""}});
     EXPECT_EQ(pods_with_cgroups(sysfs.root()), std::set{kUid}) << path;
   }
+}
+
+TEST(Reservation, AReplicaOfADeviceIsThatDevice) {
+  const std::vector<Device> devices = {{.id = 1, .plugin_id = "0000:03:00.0"},
+                                       {.id = 2, .plugin_id = "amdgpu_xcp_1"},
+                                       {.id = 3, .plugin_id = "amdgpu_xcp_12"}};
+  const Reservation reservation{.plugin_ids = {"0000:03:00.0-slice-0", "0000:03:00.0#17", "amdgpu_xcp_12-slice-3",
+                                               "amdgpu_xcp_1#x", "0000:07:00.0#1"}};
+  std::set<std::string> unknown;
+  EXPECT_EQ(reservation.devices_among(devices, unknown), (std::vector<DeviceId>{1, 3}));
+  EXPECT_EQ(unknown, (std::set<std::string>{"amdgpu_xcp_1#x", "0000:07:00.0#1"}));
 }
 
 }  // namespace

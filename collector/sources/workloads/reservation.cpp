@@ -21,6 +21,16 @@ void collect_pods(const std::string& directory, int depth, std::set<std::string>
   }
 }
 
+// A plugin that shares a GPU advertises it many times, with "-slice-N" or "#N" after its id.
+std::string_view without_replica(std::string_view id) {
+  for (const std::string_view mark : {"-slice-", "#"}) {
+    const size_t at = id.rfind(mark);
+    if (at > 0 && at != std::string_view::npos && parse_integer<uint32_t>(id.substr(at + mark.size())))
+      return id.substr(0, at);
+  }
+  return id;
+}
+
 }  // namespace
 
 std::vector<DeviceId> Reservation::devices_among(const std::vector<Device>& devices,
@@ -33,7 +43,7 @@ std::vector<DeviceId> Reservation::devices_among(const std::vector<Device>& devi
       unknown.insert(std::move(name));
     }
   };
-  for (const std::string& id : plugin_ids) add(std::ranges::find(devices, id, &Device::plugin_id), id);
+  for (const std::string& id : plugin_ids) add(std::ranges::find(devices, without_replica(id), &Device::plugin_id), id);
   for (const uint32_t minor : render_minors) {
     add(std::ranges::find(devices, std::optional(minor), &Device::render_minor), fmt::format("renderD{}", minor));
   }

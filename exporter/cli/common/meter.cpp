@@ -51,9 +51,10 @@ Meter::~Meter() {
   if (!state_directory_.empty()) remove_state_directory(state_directory_);
 }
 
-Result<bool> Meter::find_daemon(const config::Paths& paths) {
+Result<bool> Meter::find_daemon(const config::Paths& paths, control::Access access) {
   auto client = control::Client::connect(paths.control_socket);
   if (client) {
+    if (const Result<> allowed = client->require(access); !allowed) return Failure(allowed.error());
     daemon_.emplace(std::move(*client));
   } else if (!control::no_daemon(client.error())) {
     return Failure(client.error());

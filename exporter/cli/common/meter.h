@@ -34,8 +34,8 @@ class Meter {
   Meter& operator=(const Meter&) = delete;
   ~Meter();
 
-  // False where no daemon runs. Fails where one may run but does not let us in.
-  Result<bool> find_daemon(const config::Paths& paths);
+  // False where no daemon runs. Fails where one may run but does not give us that access.
+  Result<bool> find_daemon(const config::Paths& paths, control::Access access = control::Access::kControl);
   // Starts a collector, which views come from after that, and waits until every source has had its try. Counters are
   // borrowed from the daemon, if one was found. Fails with EBUSY while another command has them.
   Result<> start_collector(config::Settings settings, Signals& signals);

@@ -131,7 +131,8 @@ Check preflight_of(const GpuView& gpu, size_t workloads) {
   if (sensors.vram_used_bytes && sensors.vram_total_bytes) {
     const double free = std::max(0.0, *sensors.vram_total_bytes - *sensors.vram_used_bytes);
     facts.push_back(fmt::format("{} of {} GiB VRAM free", gibibytes(free), gibibytes(*sensors.vram_total_bytes)));
-    if (free < kLeastFreeVram * *sensors.vram_total_bytes) {
+    // An APU's carve-out is often full, and what does not fit goes to GTT at no cost.
+    if (!gpu.apu && free < kLeastFreeVram * *sensors.vram_total_bytes) {
       check.reason = "vram_full";
       check.remedy = "\"wavemeter top\" shows who holds the VRAM.";
     }

@@ -102,7 +102,7 @@ bool is_interactive() {
 
 // Returns where the views will come from. Counters that someone else has are left to them.
 Result<std::string> connect(Meter& meter, config::Settings settings, const std::string& event, Signals& signals) {
-  const auto has_daemon = meter.find_daemon(settings.path);
+  const auto has_daemon = meter.find_daemon(settings.path, control::Access::kWatch);
   if (has_daemon && *has_daemon) return "from the daemon";
   settings.counters.events = {event, "default"};
   settings.counters.dimensions = kEveryDimension;

@@ -19,12 +19,25 @@ using status::UsageView;
 using Rates = std::map<pm4::Location, double>;
 
 constexpr double kFusedOff = -1;
+constexpr size_t kGttColumn = 6;
 
 std::string percent(std::optional<double> ratio) {
   return ratio ? fmt::format("{:.0f}%", 100 * std::clamp(*ratio, 0.0, 1.0)) : "-";
 }
 
 std::string rounded(std::optional<double> value) { return value ? fmt::format("{:.0f}", *value) : "-"; }
+
+std::string held(std::optional<uint64_t> bytes) { return bytes ? gibibytes(static_cast<double>(*bytes)) : "-"; }
+
+std::string used_of(std::optional<double> used, std::optional<double> total) {
+  return used && total ? gibibytes(*used) + "/" + gibibytes(*total) : "-";
+}
+
+bool has_gtt(const GpuView& gpu) {
+  return gpu.apu || std::ranges::any_of(gpu.workloads, [](const status::WorkloadView& workload) {
+           return workload.usage.gtt_bytes.has_value();
+         });
+}
 
 // One GPU at both ends of the interval.
 struct Change {
@@ -74,7 +87,11 @@ void add_fused_off(Rates& rates) {
 class Screen {
  public:
   Screen(const status::NodeView& before, const status::NodeView& now, const TopStyle& style)
-      : now_(now), style_(style), columns_(std::clamp<size_t>(style.columns, 80, 120)) {
+      : now_(now),
+        style_(style),
+        columns_(std::clamp<size_t>(style.columns, 80, 120)),
+        with_gtt_(std::ranges::any_of(now.gpus, has_gtt)),
+        name_width_(columns_ - 40 - (with_gtt_ ? kGttColumn : 0)) {
     for (const GpuView& gpu : now.gpus) {
       const bool same_socket = !changes_.empty() && changes_.back().now->gpu == gpu.gpu;
       const size_t number = changes_.empty() ? 0 : changes_.back().number + (same_socket ? 0 : 1);
@@ -91,15 +108,16 @@ class Screen {
 
   std::vector<std::string> draw() {
     add_text(fmt::format("wavemeter top: {}, {}", now_.node, style_.origin));
+    add_shortcomings();
     add_text(fmt::format("Shares and heat are of {}. Heat: 0-9 up to the busiest, x fused off.", style_.event));
     add_heading(fmt::format("{:4} {:12} {} {:>4} {:>5} {:>4} {:>11}", "GPU", "ADDRESS", fit("MODEL", columns_ - 46),
                             "BUSY", "WATTS", "TEMP", "VRAM GiB"));
     for (const Change& change : changes_) add_gpu(change);
     if (changes_.empty()) add_text("No AMD GPU was found.");
-    add_heading(usage_line("GPU", fit("WORKLOAD", columns_ - 40), {"SHARE", "ACTIVE", "WATTS", "VRAM", "METHOD"}));
+    const Cells headings = {"SHARE", "ACTIVE", "WATTS", "VRAM", "GTT", "METHOD"};
+    add_heading(usage_line("GPU", fit("WORKLOAD", name_width_), headings));
     for (const Change& change : changes_) add_workloads(change);
-    add_heading(
-        usage_line("GPU", process_name("PID", "COMMAND", "WORKLOAD"), {"SHARE", "ACTIVE", "WATTS", "VRAM", "METHOD"}));
+    add_heading(usage_line("GPU", process_name("PID", "COMMAND", "WORKLOAD"), headings));
     for (const Change& change : changes_) add_processes(change);
     return std::move(lines_);
   }
@@ -110,10 +128,21 @@ class Screen {
     std::optional<double> active;
   };
   using Row = std::pair<double, std::string>;
+  using Cells = std::array<std::string, 6>;
 
   void add_text(std::string_view text, std::string_view lead = "") {
     const std::string wrapped = wrap(lead, text, columns_);
     for (const std::string_view line : split(wrapped, '\n')) lines_.emplace_back(line);
+  }
+
+  void add_shortcomings() {
+    for (const SourceStatus& status : now_.collectors) {
+      if (status.reason != "no_privileges") continue;
+      if (status.collector == "ebpf")
+        add_text("No privileges for eBPF: ROCm processes that share a GPU get rough estimates.");
+      if (status.collector == "drm_jobs")
+        add_text("No privileges to see other users' graphics and video work, or its memory.");
+    }
   }
 
   void add_heading(const std::string& text) {
@@ -126,12 +155,15 @@ class Screen {
     const status::SensorView& sensors = gpu.sensors;
     std::optional<double> hottest;
     for (const auto& [sensor, celsius] : sensors.celsius) hottest = std::max(hottest, std::optional(celsius));
-    const std::string vram = sensors.vram_used_bytes && sensors.vram_total_bytes
-                                 ? gibibytes(*sensors.vram_used_bytes) + "/" + gibibytes(*sensors.vram_total_bytes)
-                                 : "-";
     lines_.push_back(fmt::format("{:4} {} {} {:>4} {:>5} {:>4} {:>11}", change.label(), fit(gpu.gpu, 12),
                                  fit(gpu.model, columns_ - 46), percent(busy_share(change)), rounded(sensors.watts),
-                                 hottest ? rounded(hottest) + "C" : "-", vram));
+                                 hottest ? rounded(hottest) + "C" : "-",
+                                 used_of(sensors.vram_used_bytes, sensors.vram_total_bytes)));
+    if (gpu.apu) {
+      add_text(fmt::format("APU: all watts include the CPU. GTT GiB: {}",
+                           used_of(sensors.gtt_used_bytes, sensors.gtt_total_bytes)),
+               "     ");
+    }
     if (change.rates.empty()) {
       add_text(why_no_heat(gpu), "     ");
     } else {
@@ -210,23 +242,22 @@ class Screen {
     return use_of(change, same ? &found->usage : &newcomer, process.usage);
   }
 
-  static std::string usage_line(std::string_view gpu, std::string_view who, const std::array<std::string, 5>& cells) {
-    return fmt::format("{:4} {} {:>5} {:>6} {:>5} {:>5} {}", gpu, who, cells[0], cells[1], cells[2], cells[3],
-                       cells[4]);
+  std::string usage_line(std::string_view gpu, std::string_view who, const Cells& cells) const {
+    return fmt::format("{:4} {} {:>5} {:>6} {:>5} {:>5}{} {}", gpu, who, cells[0], cells[1], cells[2], cells[3],
+                       with_gtt_ ? fmt::format("{:>{}}", cells[4], kGttColumn) : "", cells[5]);
   }
 
   std::string process_name(std::string_view pid, std::string_view comm, std::string_view workload) const {
-    return fmt::format("{:>7} {} {}", pid, fit(comm, 15), fit(workload, columns_ - 64));
+    return fmt::format("{:>7} {} {}", pid, fit(comm, 15), fit(workload, name_width_ - 24));
   }
 
-  static void add_row(std::vector<Row>& rows, const Change& change, std::string_view who, const UsageView& usage,
-                      const Use& use, std::optional<double> watts) {
+  void add_row(std::vector<Row>& rows, const Change& change, std::string_view who, const UsageView& usage,
+               const Use& use, std::optional<double> watts) const {
     if (!usage.present && use.active.value_or(0) <= 0 && use.share.value_or(0) <= 0) return;
-    const std::string vram = usage.vram_bytes ? gibibytes(static_cast<double>(*usage.vram_bytes)) : "-";
     rows.emplace_back(use.share.value_or(use.active.value_or(0)),
                       usage_line(change.label(), who,
-                                 {percent(use.share), percent(use.active), rounded(watts), vram,
-                                  usage.method.empty() ? "-" : usage.method}));
+                                 {percent(use.share), percent(use.active), rounded(watts), held(usage.vram_bytes),
+                                  held(usage.gtt_bytes), usage.method.empty() ? "-" : usage.method}));
   }
 
   void add_rows(std::vector<Row> rows) {
@@ -237,8 +268,7 @@ class Screen {
   void add_workloads(const Change& change) {
     std::vector<Row> rows;
     for (const status::WorkloadView& workload : change.now->workloads) {
-      add_row(rows, change, fit(workload.name, columns_ - 40), workload.usage, use_of(change, workload),
-              workload.watts);
+      add_row(rows, change, fit(workload.name, name_width_), workload.usage, use_of(change, workload), workload.watts);
     }
     add_rows(std::move(rows));
   }
@@ -263,6 +293,8 @@ class Screen {
   const status::NodeView& now_;
   const TopStyle& style_;
   size_t columns_;
+  bool with_gtt_;
+  size_t name_width_;
   std::vector<Change> changes_;
   std::vector<std::string> lines_;
 };

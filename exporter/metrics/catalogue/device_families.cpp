@@ -18,6 +18,12 @@ void write_identity(const Scrape& scrape, Writer& out) {
   }
 }
 
+void write_apus(const Scrape& scrape, Writer& out) {
+  for (const Device& device : scrape.snapshot().devices) {
+    if (device.apu) out.sample(1, *scrape.device(device.id));
+  }
+}
+
 template <uint32_t ComputeNode::* kField, uint64_t kScale = 1>
 void write_compute(const Scrape& scrape, Writer& out) {
   for (const Device& device : scrape.snapshot().devices) {
@@ -48,6 +54,9 @@ constexpr Metric kMetrics[] = {
     {{"amdgpu_info", Type::kInfo, "", "device model target device_id unique_id card render_node",
       "What the device is. Labels that are unknown are left out."},
      write_identity},
+    {{"amdgpu_apu_info", Type::kInfo, "", "device",
+      "The device is an APU: it shares its memory and its power sensor with the CPU."},
+     write_apus},
     {{"amdgpu_compute_units", Type::kGauge, "", "device", "Active compute units."},
      write_compute<&ComputeNode::compute_units>},
     {{"amdgpu_simds", Type::kGauge, "", "device", "Active SIMD units."}, write_compute<&ComputeNode::simds>},

@@ -11,8 +11,13 @@ void each_socket(const Scrape& scrape, Writer& out) {
   for (const SocketEnergy& socket : scrape.snapshot().accounting.sockets) Write(socket, device_labels(socket.gpu), out);
 }
 
+Labels with_scope(Labels labels, const Energy& energy) {
+  if (energy.includes_cpu) labels.add("includes_cpu", "true");
+  return labels;
+}
+
 void write_energy(const SocketEnergy& socket, const Labels& gpu, Writer& out) {
-  out.sample(to_joules(socket.energy.total()), gpu);
+  out.sample(to_joules(socket.energy.total()), with_scope(gpu, socket.energy));
 }
 
 void write_source(const SocketEnergy& socket, const Labels& gpu, Writer& out) {
@@ -24,7 +29,7 @@ void write_unmeasured(const SocketEnergy& socket, const Labels& gpu, Writer& out
 }
 
 void write_idle_power(const SocketEnergy& socket, const Labels& gpu, Writer& out) {
-  out.sample(socket.idle_watts, gpu);
+  out.sample(socket.idle_watts, with_scope(gpu, socket.energy));
 }
 
 void write_method(const SocketEnergy& socket, const Labels& gpu, Writer& out) {
@@ -48,14 +53,16 @@ void write_shares(const Scrape& scrape, Writer& out) {
     for (const Usage& usage : workload->devices) {
       const Labels* device = scrape.device(usage.device);
       if (device == nullptr || !usage.energy) continue;
-      out.sample(to_joules(usage.energy->active), *device, *scrape.workload(workload->id), active);
-      out.sample(to_joules(usage.energy->idle), *device, *scrape.workload(workload->id), idle);
+      out.sample(to_joules(usage.energy->active), *device, *scrape.workload(workload->id),
+                 with_scope(active, *usage.energy));
+      out.sample(to_joules(usage.energy->idle), *device, *scrape.workload(workload->id),
+                 with_scope(idle, *usage.energy));
     }
   }
 }
 
 constexpr Metric kMetrics[] = {
-    {{"amdgpu_energy_joules_total", Type::kCounter, "joules", "gpu", "Energy of the socket."},
+    {{"amdgpu_energy_joules_total", Type::kCounter, "joules", "gpu includes_cpu", "Energy of the socket."},
      each_socket<write_energy>},
     {{"amdgpu_energy_source_info", Type::kInfo, "", "gpu source",
       "Where the latest energy came from: the hardware's accumulator, or integrated power."},
@@ -64,10 +71,10 @@ constexpr Metric kMetrics[] = {
       "Time whose energy is not counted, because the GPU was asleep, its sensors did not answer or the exporter was "
       "stopped."},
      each_socket<write_unmeasured>},
-    {{"amdgpu_workload_energy_joules_total", Type::kCounter, "joules", "device workload share",
+    {{"amdgpu_workload_energy_joules_total", Type::kCounter, "joules", "device workload share includes_cpu",
       "The workload's part of the socket's energy: active for what its work added, idle for holding the GPU."},
      write_shares},
-    {{"amdgpu_idle_power_watts", Type::kGauge, "watts", "gpu",
+    {{"amdgpu_idle_power_watts", Type::kGauge, "watts", "gpu includes_cpu",
       "Power of the socket without work: learned, or the setting energy.idle_watts."},
      each_socket<write_idle_power>},
     {{"amdgpu_power_model_info", Type::kInfo, "", "gpu method reason",
@@ -87,6 +94,7 @@ Section energy_families() {
   return {.title = "Energy",
           .introduction =
               "Sockets and workloads advance together, in steps of about four seconds. "
+              "On an APU the socket is the whole package, and series have `includes_cpu=\"true\"`. "
               "[energy.md](energy.md) explains the split.",
           .metrics = kMetrics};
 }

@@ -1,4 +1,5 @@
 // Names and labels follow docs/user/metrics.md of sustainable-computing-io/kepler, as of 13944a69.
+// APUs are left out: Kepler's CPU package zone holds all of their energy already.
 #include <map>
 #include <tuple>
 
@@ -24,7 +25,7 @@ void write_gpus(const Scrape& scrape, Writer& out) {
     previous = device.gpu;
     ++index;
     const auto socket = std::ranges::find(snapshot.accounting.sockets, device.gpu, &SocketEnergy::gpu);
-    if (socket == snapshot.accounting.sockets.end()) continue;
+    if (socket == snapshot.accounting.sockets.end() || socket->energy.includes_cpu) continue;
     out.sample(ValueOf(*socket), Labels()
                                      .add("gpu", index)
                                      .add("gpu_uuid", device.unique_id.empty() ? device.gpu : "GPU-" + device.unique_id)
@@ -53,7 +54,8 @@ std::optional<double> active_part(const accounting::WorkloadTotals& workload, Mi
   std::optional<Microjoules> energy;
   double watts = 0;
   for (const Usage& usage : workload.devices) {
-    if (usage.energy) add_to(energy, usage.energy->active);
+    if (!usage.energy || usage.energy->includes_cpu) continue;
+    add_to(energy, usage.energy->active);
     watts += usage.active_watts;
   }
   if (!energy && more == 0) return std::nullopt;
@@ -135,7 +137,8 @@ Section kepler_families() {
   return {.title = "Kepler",
           .introduction =
               "Served at `/metrics/kepler` with `--collector.kepler`. Here `gpu` is the socket's number in PCI order, "
-              "as in Kepler. See [energy.md](energy.md#kepler).",
+              "as in Kepler. APUs are left out, since Kepler counts their packages as CPUs. See "
+              "[energy.md](energy.md#kepler).",
           .metrics = kMetrics};
 }
 

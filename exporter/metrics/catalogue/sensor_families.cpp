@@ -34,6 +34,7 @@ constexpr Source source_of(Quantity quantity) {
       return {quantity, "sensor", ""};
     case kTemperatureLimit:
       return {quantity, "sensor", "limit"};
+    case kPartPower:
     case kPartTemperature:
       return {quantity, "part", ""};
     case kClock:
@@ -71,6 +72,9 @@ constexpr Metric kMetrics[] = {
     {{"amdgpu_power_watts", Type::kGauge, "watts", "gpu",
       "Power of the socket. On an APU it includes the CPU cores; on an MI250 the first die reports for both."},
      write<kPower>},
+    {{"amdgpu_part_power_watts", Type::kGauge, "watts", "gpu part",
+      "The firmware's figure for a part of an APU's power: gfx, or cpu for all cores."},
+     write<kPartPower>},
     {{"amdgpu_power_cap_watts", Type::kGauge, "watts", "gpu", "The power cap in force."}, write<kPowerCap>},
     {{"amdgpu_power_cap_limit_watts", Type::kGauge, "watts", "gpu limit",
       "The board's default power cap, and the min and max that it can be set to."},

@@ -168,11 +168,13 @@ function drawFacts(gpu) {
   const {sensors, partition} = gpu;
   const hottest = Math.max(...Object.values(sensors.celsius));
   const facts = [
-    [partition === null ? 'Power' : 'Socket', sensors.watts, watts => `${Math.round(watts)} W`],
+    [gpu.apu ? 'Power with CPU' : partition === null ? 'Power' : 'Socket', sensors.watts, watts => `${Math.round(watts)} W`],
     ['Busy', busyShare(gpu), percent],
     ['Clock', sensors.clock_hertz, hertz => `${Math.round(hertz / 1e6)} MHz`],
     ['Hottest', isFinite(hottest) ? hottest : null, celsius => `${Math.round(celsius)} °C`],
     ['VRAM', sensors.vram_used_bytes, used => `${gibibytes(used)} / ${gibibytes(sensors.vram_total_bytes)} GiB`],
+    ['GTT', gpu.apu ? sensors.gtt_used_bytes : null,
+      used => `${gibibytes(used)} / ${gibibytes(sensors.gtt_total_bytes)} GiB`],
     ['Throttled by', sensors.throttled_by?.join(', ') || null, causes => causes],
   ];
   return element('dl.facts', facts.filter(([, value]) => value !== null).map(([label, value, format]) =>
@@ -196,17 +198,19 @@ function workloadRates(gpu) {
 }
 
 function drawWorkloads(gpu) {
+  const withGtt = gpu.apu || gpu.workloads.some(({usage}) => usage.gtt_bytes !== null);
+  const memory = bytes => element('td.number.optional', bytes === null ? '–' : `${gibibytes(bytes)} GiB`);
   const rows = workloadRates(gpu).map(({name, kind, share, busy, watts, usage}) => element('tr.workload',
     element('td.name', element('bdi', name), ' ', ![name, 'pod'].includes(kind) && element('span.dim', kind)),
     element('td.share', share === null ? '–' :
       element('div', styled(element('i.bar'), '--share', percent(share)), element('span.number', percent(share)))),
     element('td.number', busy === null ? '–' : percent(busy)),
     element('td.number', watts === null ? '–' : watts.toFixed(0)),
-    element('td.number.optional', usage.vram_bytes === null ? '–' : `${gibibytes(usage.vram_bytes)} GiB`),
+    memory(usage.vram_bytes), withGtt && memory(usage.gtt_bytes),
     element(usage.method === 'estimated' ? 'td.method.warn' : 'td.method.dim', usage.method || '–')));
   if (!rows.length) return element('p.dim', 'No workloads.');
-  return table([['Workload'], ['Share'], ['Active', 'number'], ['Watts', 'number'], ['VRAM', 'number.optional'],
-    ['Method', 'method']], rows);
+  return table([['Workload'], ['Share'], ['Active', 'number'], [gpu.apu ? 'Watts with CPU' : 'Watts', 'number'],
+    ['VRAM', 'number.optional'], ...withGtt ? [['GTT', 'number.optional']] : [], ['Method', 'method']], rows);
 }
 
 function drawGpu(gpu, collectors) {
