@@ -22,6 +22,7 @@ function bill(title: string, help: string, labels: string): Panel {
     column("Of which estimated", "suffix: h", hours("used", 'method="estimated"')),
     column("Active energy", "kwatth", kilowattHours('share="active"')),
     column("Idle energy", "kwatth", kilowattHours('share="idle"')),
+    column("Of both, APUs' with their CPUs", "kwatth", `${kilowattHours('includes_cpu="true"')} or 0 * ${kilowattHours()}`),
   ]);
 }
 
@@ -33,7 +34,7 @@ const totals = [
     `sum(${hours("allocated")})`,
   ),
   stat({ title: "Used", help: "GPU-hours with work outstanding." }, "suffix: h", `sum(${hours("used")})`),
-  stat({ title: "Energy", help: "Of the GPUs alone." }, "kwatth", `sum(${kilowattHours()})`),
+  stat({ title: "Energy", help: "Of the GPUs. An APU's includes the CPU." }, "kwatth", `sum(${kilowattHours()})`),
   stat(
     { title: "Energy with no owner", help: "Mostly idle GPUs that nobody holds." },
     "kwatth",

@@ -29,7 +29,7 @@ const overview = [
     "short",
     boards("workload:amdgpu_active:rate5m"),
   ),
-  stat({ title: "Power", help: "Drawn by all boards." }, "watt", `sum(amdgpu_power_watts{${NODE}})`),
+  stat({ title: "Power", help: "Drawn by all boards. An APU's includes the CPU." }, "watt", `sum(amdgpu_power_watts{${NODE}})`),
   stat(
     { title: "Memory in use", help: "Of all VRAM." },
     "percentunit",

@@ -1,5 +1,5 @@
 import { choice, filter, graph, heatMap, page, stack, table } from "./panels.js";
-import { WORKLOAD, byWorkload, rate } from "./queries.js";
+import { WORKLOAD, byWorkload, memoryHeld, named, rate } from "./queries.js";
 
 const BOARD = 'instance="$node", gpu="$gpu"';
 const DEVICE = `${BOARD}, partition=~"$partition"`;
@@ -19,10 +19,10 @@ const tenants = [
   stack({ title: "Share of time", help: "Overlapping time is split. Each partition counts as 100%." }, "percentunit", {
     "{{workload}}": byWorkload(`workload:amdgpu_active:rate5m{${DEVICE}}`),
   }),
-  stack({ title: "Memory held", help: "VRAM by workload." }, "bytes", {
-    "{{workload}}": byWorkload(`amdgpu_workload_vram_bytes{${DEVICE}}`),
+  stack({ title: "Memory held", help: "VRAM, and system memory held through the GPU (GTT)." }, "bytes", {
+    "{{workload}} {{memory}}": `sum by (workload, memory) (${named(memoryHeld(DEVICE))})`,
   }),
-  stack({ title: "Power", help: "Active and idle power by workload. It adds up to the board's." }, "watt", {
+  stack({ title: "Power", help: "It adds up to the board's, which on an APU includes the CPU." }, "watt", {
     "{{workload}}": byWorkload(`workload:amdgpu_watts:rate5m{${DEVICE}}`),
   }),
   table({ title: "Use and allocation", help: "A row with use and no allocation went around the scheduler." }, [
@@ -96,15 +96,16 @@ const units = [
       imbalance: mean("se_imbalance"),
     },
   ),
-  graph({ title: "VRAM", help: "With where the last hour's trend leads in another hour.", width: 12 }, "bytes", {
+  graph({ title: "VRAM and GTT", help: "With where the last hour's trend leads VRAM in another.", width: 12 }, "bytes", {
     used: `sum(amdgpu_vram_used_bytes{${BOARD}})`,
     "in an hour": `clamp_min(sum(predict_linear(amdgpu_vram_used_bytes{${BOARD}}[1h], 3600)), 0)`,
     total: `sum(amdgpu_vram_total_bytes{${BOARD}})`,
+    "GTT used": `sum(amdgpu_gtt_used_bytes{${BOARD}})`,
   }),
 ];
 
 const sensors = [
-  graph({ title: "Power and its cap", help: "For the whole board.", width: 6 }, "watt", {
+  graph({ title: "Power and its cap", help: "For the whole board. An APU's includes the CPU.", width: 6 }, "watt", {
     power: `amdgpu_power_watts{${BOARD}}`,
     cap: `amdgpu_power_cap_watts{${BOARD}}`,
   }),

@@ -19,5 +19,11 @@ export function named(series: string): string {
 
 export const byWorkload = (series: string) => `sum by (workload) (${named(series)})`;
 
+/** What workloads hold. The label `memory` is VRAM or GTT. */
+export const memoryHeld = (matchers: string) =>
+  ["VRAM", "GTT"]
+    .map((kind) => `label_replace(amdgpu_workload_${kind.toLowerCase()}_bytes{${matchers}}, "memory", "${kind}", "", "")`)
+    .join(" or ");
+
 /** The total of a billing rule over the dashboard's time range. */
 export const overRange = (series: string) => `sum_over_time(${series}[$__range])`;

@@ -1,5 +1,5 @@
 import { filter, graph, linkedToGpu, page, stack, table } from "./panels.js";
-import { DEVICE, NODE, WORKLOAD, byWorkload, named, nodeFilter, overRange, rate } from "./queries.js";
+import { DEVICE, NODE, WORKLOAD, byWorkload, memoryHeld, named, nodeFilter, overRange, rate } from "./queries.js";
 
 const CHOSEN = `${NODE}, namespace=~"$namespace", pod=~"$pod"`;
 const ALL_SERIES = "amdgpu_workload_energy_joules_total";
@@ -12,7 +12,9 @@ const events = (event: string) => byWorkload(rate(`amdgpu_workload_${event}_tota
 const top = (series: string) => `topk(20, ${series})`;
 
 const active = `workload:amdgpu_active:rate5m{${CHOSEN}}`;
-const vram = `amdgpu_workload_vram_bytes{${CHOSEN}}`;
+const memory = memoryHeld(CHOSEN);
+const shareOf = (kind: string) => `sum by (workload, instance, gpu) (${named(`amdgpu_workload_${kind}_bytes{${CHOSEN}}`)})
+  / on (instance, gpu) group_left max by (instance, gpu) (amdgpu_${kind}_total_bytes)`;
 const watts = `workload:amdgpu_watts:rate5m{${CHOSEN}}`;
 
 const idle = [
@@ -29,7 +31,7 @@ const idle = [
       },
       { name: "Allocated", unit: "suffix: h", query: hours("allocated") },
       { name: "Used", unit: "suffix: h", query: hours("used") },
-      { name: "VRAM held", unit: "bytes", query: perWorkload(vram) },
+      { name: "Memory held", unit: "bytes", query: perWorkload(memory) },
     ],
   ),
 ];
@@ -39,7 +41,7 @@ const use = [
     "{{workload}}": top(byWorkload(active)),
   }),
   stack({ title: "Power", help: "Active and idle; the top 20." }, "watt", { "{{workload}}": top(byWorkload(watts)) }),
-  stack({ title: "VRAM", help: "Held; the top 20." }, "bytes", { "{{workload}}": top(byWorkload(vram)) }),
+  stack({ title: "Memory", help: "VRAM and GTT; the top 20." }, "bytes", { "{{workload}}": top(byWorkload(memory)) }),
   graph({ title: "Waves", help: "Counted per second; the top 20. Rotation lowers it." }, "ops", {
     "{{workload}}": top(events("sq_waves")),
   }),
@@ -60,20 +62,17 @@ const stragglers = [
     },
   ),
   graph(
-    { title: "Closest to running out of memory", help: "Share of the board's VRAM; the top 20.", width: 12 },
+    { title: "Closest to running out of memory", help: "Share of the VRAM, or of an APU's GTT; the top 20.", width: 12 },
     "percentunit",
     {
-      "{{workload}} {{gpu}}": top(
-        `sum by (workload, instance, gpu) (${named(vram)})
-        / on (instance, gpu) group_left max by (instance, gpu) (amdgpu_vram_total_bytes)`,
-      ),
+      "{{workload}} {{gpu}}": top(`${shareOf("gtt")} and on (instance, gpu) amdgpu_apu_info or ${shareOf("vram")}`),
     },
   ),
   linkedToGpu(
     table({ title: "Workloads by GPU", help: "Now." }, [
       { name: "Busy", unit: "percentunit", query: perDevice(active) },
       { name: "Power", unit: "watt", query: perDevice(watts) },
-      { name: "VRAM", unit: "bytes", query: perDevice(vram) },
+      { name: "Memory", unit: "bytes", query: perDevice(memory) },
     ]),
   ),
 ];

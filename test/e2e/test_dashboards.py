@@ -28,7 +28,11 @@ SCENARIO = {
         {"pod": "team-b/server", "gpu": "all", "bursts": {"busy": "1s", "idle": "1500ms"}},
     ],
 }
-LACKING_ON_OLDER_RADEONS = "valu_busy|mfma"
+# What the GPU dashboard cannot show. None of these chips has an event for its vector units' cycles or for matrix units.
+# RDNA2 counts SQ by SE, which says nothing of CUs. An APU has no power cap, and table 2.1 no causes of throttling.
+LACKING = {"rx6900xt": "valu_busy mfma_busy cu_busy", "rx6800": "valu_busy mfma_busy cu_busy",
+           "rx7900xtx": "valu_busy mfma_busy", "rx7700xt": "valu_busy mfma_busy",
+           "780m": "valu_busy mfma_busy power_cap throttled", "strix-halo": "valu_busy mfma_busy power_cap"}
 # The billing rules work in minutes. Here their clock runs 15 times as fast; test/rules has them at their own pace.
 BILLING_TIMES = {"interval: 1m": "interval: 4s", "[1m]": "[4s]", ":1m]": ":4s]", "15s": "1s", "75s": "5s"}
 
@@ -153,28 +157,36 @@ def test_the_presets_feed_every_counter_rule(serve, prometheus):
     presets = "default,occupancy,compute,matrix,flops,cache,memory,tcc_ea0_rdreq_64b"
     busy = {"tenants": [{"pod": "a/b", "gpu": "all"}]}
     flags = [f"--counters.events={presets}", "--counters.dimensions=xcc,se", "--workloads.dimensions=xcc"]
-    node = serve("rx9060xt,mi50,mi210,mi300x,mi355x", busy, flags=flags)
+    node = serve("rx9060xt,rx6800,mi50,mi210,mi300x,mi355x", busy, flags=flags)
     server = prometheus(node, interval="2s", rule_files=[RULE_FILES[1]])
     records = [rule["record"] for rule in rules_of(RULE_FILES[1])]
     assert wait_for_all(records, server.query) == []
 
 
 def test_the_gpu_dashboard_has_data_on_rdna2_and_rdna3(serve, prometheus):
-    shapes = {"rx6900xt": (4, 16), "rx6800": (3, 16), "rx7900xtx": (48, 24), "780m": (6, 4), "strix-halo": (20, 8)}
+    shapes = {"rx6900xt": (4, 16), "rx6800": (3, 16), "rx7900xtx": (48, 24), "rx7700xt": (27, 12), "780m": (6, 4),
+              "strix-halo": (20, 8)}
     node = serve(",".join(shapes), SCENARIO, flags=["--counters.events=default,memory,occupancy"])
-    server = prometheus(node, interval="2s", rule_files=RULE_FILES[:2])
-    server.wait_for("count(gpu:amdgpu_mem_write:rate5m) == 5")
+    server = prometheus(node, interval="2s", rule_files=RULE_FILES)
+    server.wait_for("count(gpu:amdgpu_mem_write:rate5m) == 6")
     dashboard = DASHBOARDS["gpu"]
     maps = [panel["targets"][0]["expr"] for panel in dashboard["panels"] if panel["type"] == "heatmap"]
-    lacking = re.compile(LACKING_ON_OLDER_RADEONS)
-    wanted = []
-    for device, shape in zip(node.truth()["devices"], shapes.values(), strict=True):
+    wanted, lacking = [], []
+    for device, (board, shape) in zip(node.truth()["devices"], shapes.items(), strict=True):
         values = variables_of(dashboard, server, gpu=device["gpu"])
         assert tuple(len(server.query(expand(query, values))) for query in maps) == shape
-        targets = [target for _, target in queries_of(dashboard) if not lacking.search(target["expr"])]
-        wanted += [(target, values) for target in targets]
+        for _, target in queries_of(dashboard):
+            # No kubelet allocates these GPUs.
+            absent = any(f"amdgpu_{name}" in target["expr"] for name in [*LACKING[board].split(), "allocated"])
+            (lacking if absent else wanted).append((target, values))
     empty = wait_for_all(wanted, lambda each: has_data(server, *each))
     assert [(values["gpu"], target["expr"]) for target, values in empty] == []
+    assert [(values["gpu"], target["expr"]) for target, values in lacking if has_data(server, target, values)] == []
+
+    values = variables_of(DASHBOARDS["workloads"], server)
+    [fullest] = [target for title, target in queries_of(DASHBOARDS["workloads"]) if "out of memory" in title]
+    shares = server.query(expand(fullest["expr"], values))
+    assert len(shares) == len(shapes) * len(SCENARIO["tenants"]) and all(0 < share.value < 1 for share in shares)
 
 
 def test_every_metric_and_label_that_is_queried_is_in_the_catalogue():
