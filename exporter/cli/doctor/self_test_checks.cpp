@@ -82,7 +82,7 @@ Finding check_clock(const Trial& trial) {
     if (std::abs(megahertz * 1e6 / *sensor - 1) <= kClockTolerance) return {Verdict::kOk, "ok", detail};
     return {Verdict::kFail, "mismatch", detail, kReportIt};
   }
-  const uint32_t most = trial.after.max_clock_mhz;
+  const uint32_t most = trial.during.back().max_clock_mhz;
   const std::string detail =
       fmt::format("{:.0f} MHz counted. No sensor tells the clock; its maximum is {}.", megahertz, most);
   if (megahertz > 0 && megahertz <= most * (1 + kClockTolerance)) return {Verdict::kSkip, "no_sensor", detail};
@@ -149,6 +149,8 @@ Finding check_overhead(const Trial& trial) {
 }
 
 }  // namespace
+
+bool clock_disagrees(const Trial& trial) { return check_clock(trial).reason == "mismatch"; }
 
 std::vector<Check> check_trial(const Trial& trial) {
   const std::string gpu = trial.after.name();

@@ -26,6 +26,9 @@ struct Trial {
   status::GpuView after;
 };
 
+// Whether the counted clock is not that of the sensor. It needs only the long kernel's part of the trial.
+bool clock_disagrees(const Trial& trial);
+
 // clock, waves, attribution, read_index and overhead.
 std::vector<Check> check_trial(const Trial& trial);
 

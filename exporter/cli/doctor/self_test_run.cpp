@@ -18,6 +18,8 @@ using namespace std::chrono_literals;
 
 // Sensors are read once a second, so the last reading is of a clock that has had a second to rise.
 constexpr double kKernelSeconds = 2;
+// Reads that a busy host makes late distort the counted clock. A wrong count is wrong every time.
+constexpr int kMostCountedRuns = 3;
 constexpr double kShortKernelSeconds = 0.5;
 // A 32-bit count of busy cycles is full after 2.6 s at the slowest clock that RDNA4 is pinned to.
 constexpr double kSaturatingSeconds = 3;
@@ -110,12 +112,20 @@ class SelfTest {
 
   // Returns the view after the kernel.
   status::NodeView run_counted() {
-    launch_for(kKernelSeconds);
-    const TimePoint ramped = Clock::now() + kRampTime;
-    await([&] {
-      if (Clock::now() >= ramped) look_while_running();
-    });
-    for (Subject& subject : subjects_) subject.trial.run = subject.last;
+    for (int run = 0; run < kMostCountedRuns; ++run) {
+      const auto size = [&](const Subject& subject) {
+        return run == 0 || clock_disagrees(subject.trial) ? waves_for(subject.last, kKernelSeconds) : 0;
+      };
+      if (!launch(size)) break;
+      for (Subject& subject : subjects_) {
+        if (subject.waiting) subject.trial.during.clear();
+      }
+      const TimePoint ramped = Clock::now() + kRampTime;
+      await([&] {
+        if (Clock::now() >= ramped) look_while_running();
+      });
+      for (Subject& subject : subjects_) subject.trial.run = subject.last;
+    }
     return fresh_view();
   }
 
