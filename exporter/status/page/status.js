@@ -83,8 +83,12 @@ function ratesOf(gpu, name) {
   return now.counts.cells.map((cell, i) => ({...cell, rate: (now.counts.values[i] - then.counts.values[i]) / seconds}));
 }
 
-// Fused-off WGPs have no cells. They are the gaps in the widest shader array.
+// Fused-off units have no cells. They are the gaps among the SEs, or in the widest shader array.
 function absentCells(cells, topology) {
+  if (Object.keys(cells[0]).every(name => ['se', 'rate'].includes(name)) && 'se' in cells[0] && topology.xccs === 1) {
+    const engines = [...Array(topology.shader_engines).keys()];
+    return engines.filter(se => !cells.some(cell => cell.se === se)).map(se => ({se, rate: null}));
+  }
   if (!('wgp' in cells[0] && 'sa' in cells[0] && 'se' in cells[0])) return [];
   const width = 1 + Math.max(...cells.map(cell => cell.wgp));
   const present = new Set(cells.map(cell => `${cell.se} ${cell.sa} ${cell.wgp}`));
