@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness import BUILD, program
@@ -17,6 +18,7 @@ from .table import Table
 
 RECORDS = 1_000_000
 SAVE_PERIOD = 8
+SAVES = 45  # the kernel writes the log's index back only every 30 s or so
 DAY = 86_400
 
 
@@ -48,13 +50,18 @@ def bytes_written(pid: int) -> list[int]:
     return [int(count) for count in re.findall(r"^(?:wchar|write_bytes): (\d+)", (task / "io").read_text(), re.MULTILINE)]
 
 
+def megabytes_a_day(pods: int) -> list[float]:
+    with tempfile.TemporaryDirectory(dir=BUILD) as folder, node_with(pods, flags=["--path.state", folder]) as node:
+        time.sleep(2 * SAVE_PERIOD)
+        before, seconds = bytes_written(node.pid), SAVES * SAVE_PERIOD
+        time.sleep(seconds)
+        return [(now - then) * DAY / seconds / 1e6 for now, then in zip(bytes_written(node.pid), before)]
+
+
 def a_days_writes() -> Iterator[Table]:
-    table = Table(f"Writes of a day on {GPUS} x MI300X, from two minutes", "Pods", "Asked for (MB)", "In pages (MB)")
-    for pods, target in [(GPUS, 100.0), (8 * GPUS, float("inf"))]:
-        with tempfile.TemporaryDirectory(dir=BUILD) as folder, node_with(pods, flags=["--path.state", folder]) as node:
-            time.sleep(2 * SAVE_PERIOD)
-            before, seconds = bytes_written(node.pid), 15 * SAVE_PERIOD
-            time.sleep(seconds)
-            asked, paged = ((now - then) * DAY / seconds / 1e6 for now, then in zip(bytes_written(node.pid), before))
-        table.add(pods, f"{asked:.0f}", table.at_most(paged, target, "{:.0f}"))
+    table = Table(f"Writes of a day on {GPUS} x MI300X, from {SAVES} saves", "Pods", "Asked for (MB)", "In pages (MB)")
+    targets = {GPUS: 100.0, 8 * GPUS: float("inf")}
+    with ThreadPoolExecutor() as pool:
+        for (pods, target), (asked, paged) in zip(targets.items(), pool.map(megabytes_a_day, targets)):
+            table.add(pods, f"{asked:.0f}", table.at_most(paged, target, "{:.0f}"))
     yield table
