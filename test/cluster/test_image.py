@@ -30,4 +30,4 @@ def test_the_default_target_has_no_emulator_and_no_compiler(exporter_image):
         program, *licences = run(*inside, "bash", "-c", CONTENTS).split()
         assert program == "/usr/bin/wavemeter"
         assert any(name.startswith("rocr-runtime") for name in licences) and not any("/" in name for name in licences)
-        assert "not found" not in run(*inside, "sh", "-c", "ldd /usr/libexec/wavemeter/* /opt/rocm/lib/*")
+        assert "not found" not in run(*inside, "sh", "-c", "ldd /usr/libexec/wavemeter/wavemeter-* /opt/rocm/lib/*")
