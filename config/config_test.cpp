@@ -34,15 +34,6 @@ std::string repeated(std::string_view text, size_t count) {
   return out;
 }
 
-std::string utf16(std::u16string_view text, bool big_endian) {
-  std::string bytes;
-  for (const char16_t unit : text) {
-    bytes += static_cast<char>(big_endian ? unit >> 8 : unit);
-    bytes += static_cast<char>(big_endian ? unit : unit >> 8);
-  }
-  return bytes;
-}
-
 const std::string kClean = R"(counters:
   events: [sq_waves, gl2c_hit]
   dimensions: [se, sa]
@@ -68,16 +59,12 @@ TEST(File, SetsWhatItNamesAndLeavesTheRest) {
 }
 
 TEST(File, AsPeopleSaveItReadsLikeACleanOne) {
-  const std::u16string wide(kClean.begin(), kClean.end());
   const std::string crlf = replaced(kClean, "\n", "\r\n");
   for (const std::string& text : {
            "\xEF\xBB\xBF" + kClean,
            crlf,
-           "\xEF\xBB\xBF" + crlf + "\x1A",
+           "\xEF\xBB\xBF" + crlf,
            replaced(kClean, "\n", "\r"),
-           utf16(u"\uFEFF" + wide, false),
-           utf16(u"\uFEFF" + wide, true),
-           utf16(wide, false),
            kClean.substr(0, kClean.size() - 1),
            replaced(kClean, "\n", " \t\n\t\n"),
            "# caf\xE9, in Latin-1\n\t# after a tab\n" + kClean,
@@ -106,14 +93,14 @@ TEST(File, AsPeopleSaveItReadsLikeACleanOne) {
 }
 
 TEST(File, KeepsTextOutsideAscii) {
-  const std::string file = utf16(u"\uFEFFnode: {name: n\u00F6de-\U0001F30A}", false);
+  const std::string file = "\uFEFFnode: {name: n\u00F6de-\U0001F30A}";
   EXPECT_EQ(load_text(file, "f.yaml").value().node_name, "n\u00F6de-\U0001F30A");
 }
 
 TEST(File, EmptyGivesTheDefaultsAndSoDoesTheExample) {
   const std::string example = read_file("config/wavemeter.yaml").value();
   for (const std::string& text :
-       {""s, "\n\n"s, "# nothing\n"s, "---\n"s, "{}"s, "\xEF\xBB\xBF"s, "\xFF\xFE"s, example}) {
+       {""s, "\n\n"s, "# nothing\n"s, "---\n"s, "{}"s, "\xEF\xBB\xBF"s, example}) {
     EXPECT_EQ(outcome(text), outcome(load({}))) << printable(text);
   }
 }
@@ -144,11 +131,13 @@ TEST(Faults, InTheYamlGiveFileLineCauseAndFix) {
       {"log:\n  level: info\n  level: warn\n", "3:3:", "repeated (first on line 2)", "keep one"},
       {"log: {}\nweb: {}\nlog: {}\n", "3:1:", "repeated (first on line 1)", "merge the two"},
       {"counters:\n  idle_stop: 1m\n  idle-stop: 2m\n", "3:3:", "repeated", "keep one"},
-      {"```yaml\nlog: {}\n```\n", "1:1:", "Markdown code fence", "remove"},
+      {"```yaml\nlog: {}\n```\n", "1:1:", "no YAML starts with", "remove a line such as ```"},
+      {"\xFF\xFEl\0o\0g\0:\0"s, " ", "as UTF-16 does", "save the file as UTF-8"},
+      {"log: {}\n\x1A", "2:1:", "control character \\x1a", "remove it"},
       {"counters:\n\twindow: 1s\n", "2:1:", "a tab", "spaces"},
       {"counters:\n\u00A0 window: 1s\n", "2:1:", "no-break space", "plain space"},
       {"log: {}\n---\nweb: {}\n", "2:1:", "a second YAML document", "keep one"},
-      {"node:\n  name: \"a\nlog:\n  level: info\n", "2:9:", "quote is not closed", "add the closing quote"},
+      {"node:\n  name: \"a\nlog:\n  level: info\n", "4:", "quote is not closed", "add the closing quote"},
       {"node:\n  name: \u201Ca\u201D\n", "2:9:", "typographic quotes", "replace them"},
       {"node:\n  name: caf\xE9\n", "2:9:", "not UTF-8", "save the file as UTF-8"},
       {"counters:\n  events: [sq_waves\n", "2:11:", "[ is not closed", "add the ]"},
@@ -177,6 +166,7 @@ TEST(Faults, InAValueGiveFileLineCauseAndFix) {
       {"workloads:\n  max_series: 100.000\n", "2:15:", "could mean 100 or 100000", "without the point"},
       {"collector:\n  ebpf: maybe\n", "2:9:", "found \"maybe\"", "true or false"},
       {"web:\n  listen_address: 9420\n", "2:19:", "does not end in a port", "\":9420\""},
+      {"dme:\n  prefix: amd-\n", "2:11:", "metric's name", "such as amd_"},
       {"path:\n  sysfs: ''\n", "2:10:", "empty", "leave the setting out"},
       {custom + "{name: a, block: SQ}", "3:5:", "id is missing", "id: 4"},
       {custom + "{name: a, block: GRBM, id: 64}", "3:5:", "does not fit GRBM", "0 to 63"},

@@ -9,7 +9,7 @@
 
 #include "base/result.h"
 
-// Strict, bounded YAML reading for any settings file. It takes files as editors save them (BOM, CRLF, UTF-16), expands
+// Strict, bounded YAML reading for any settings file. It takes UTF-8 as editors save it (BOM, CRLF), expands
 // aliases and merge keys, and refuses what yaml-cpp would silently misread. Errors read "FILE:LINE:COLUMN: cause; fix".
 namespace wavemeter::yaml {
 

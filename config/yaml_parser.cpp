@@ -18,9 +18,6 @@ namespace {
 
 using Kind = Node::Kind;
 
-// A comment put after the text. It shows up in a value only if a quote was left open.
-constexpr std::string_view kEndMarker = "#\x01";
-constexpr std::string_view kOpenQuote = "this quote is not closed on its line; add the closing quote";
 constexpr int kMaxEmptyDocuments = 8;
 
 // An event handler can stop yaml-cpp only by throwing. This never leaves the file.
@@ -45,8 +42,7 @@ void set_key(Node& value, const Node& key) {
 }
 
 void check_text(const Position& position, std::string_view text, bool quoted) {
-  if (text.find(kEndMarker) != std::string_view::npos) refuse(position, kOpenQuote);
-  if (text.find("\uFFFD") != std::string_view::npos) refuse(position, "this text is not UTF-8; save the file as UTF-8");
+  if (valid_utf8(text) != text) refuse(position, "this text is not UTF-8; save the file as UTF-8");
   if (text.find('\0') != std::string_view::npos) refuse(position, "a value cannot hold a zero byte; remove the \\0");
   if (!quoted && (text.starts_with("\u201C") || text.starts_with("\u2018") || text.starts_with("\u201E"))) {
     refuse(position, "typographic quotes; replace them with \" or '");
@@ -215,7 +211,10 @@ Failure explain(const YAML::Exception& error, const TreeBuilder& builder, std::s
   const auto lines = static_cast<int>(std::ranges::count(text, '\n'));
   Position position = at(file, error.mark);
   position.line = std::min(position.line, std::max(lines, 1));
-  if (const auto quote = find_open_quote(text, file, position.line)) return quote->fail(kOpenQuote);
+  if (error.msg == said::EOF_IN_SCALAR) return position.fail("a quote is not closed by here; add the closing quote");
+  if (error.msg == said::UNKNOWN_TOKEN) {
+    return position.fail("no YAML starts with this character; quote the value, or remove a line such as ```");
+  }
   const Position opened = builder.open_position().value_or(position);
   if (error.msg == said::END_OF_SEQ_FLOW) return opened.fail("this [ is not closed; add the ] or a missing comma");
   if (error.msg == said::END_OF_MAP_FLOW) return opened.fail("this { is not closed; add the } or a missing comma");
@@ -226,8 +225,8 @@ Failure explain(const YAML::Exception& error, const TreeBuilder& builder, std::s
     return position.fail("a backslash in double quotes starts an escape; use single quotes");
   }
   return position.fail(
-      fmt::format("not valid YAML ({}); check the indentation and the space after each colon, here "
-                  "and on the line above, and quote a value that holds : [ {{ or #",
+      fmt::format("not valid YAML ({}); check the indentation, the closing quotes and the space after each colon, "
+                  "here and above, and quote a value that holds : [ {{ or #",
                   printable(error.msg)));
 }
 
@@ -244,7 +243,8 @@ Result<Node> parse(std::string_view bytes, const std::string& file_name) {
   const auto text = clean_text(bytes, file);
   if (!text) return Failure(text.error());
 
-  std::istringstream stream(*text + std::string(kEndMarker) + "\n");
+  // yaml-cpp overlooks a quote that is left open if the text ends in a line break.
+  std::istringstream stream(*text + "#");
   TreeBuilder builder(file);
   try {
     YAML::Parser parser(stream);

@@ -180,7 +180,7 @@ TEST(Responder, AScrapeThatWaitsForItsClientHoldsUpNoOther) {
     responder.respond({.method = "GET", .path = "/metrics"}, open).stream(sink);
   };
   std::string other;
-  scrape([&](exposition::Piece) { scrape([&](exposition::Piece piece) { other += piece.bytes; }); });
+  scrape([&](std::string_view) { scrape([&](std::string_view piece) { other += piece; }); });
   EXPECT_THAT(other, HasSubstr("wavemeter_build_info"));
 }
 

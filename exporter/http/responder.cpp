@@ -39,7 +39,7 @@ Response say(int status, std::string_view sentence, std::string_view header = {}
 Stream compressed(Stream plain) {
   return [plain = std::move(plain)](const exposition::Sink& sink) {
     exposition::Gzip gzip(sink);
-    plain([&](exposition::Piece piece) { gzip.write(piece.bytes); });
+    plain([&](std::string_view piece) { gzip.write(piece); });
     gzip.finish();
   };
 }
@@ -49,7 +49,7 @@ Stream compressed(Stream plain) {
 Stream in_turns(Stream stream, std::mutex& turn) {
   return [stream = std::move(stream), &turn](const exposition::Sink& sink) {
     std::unique_lock lock(turn);
-    stream([&](exposition::Piece piece) {
+    stream([&](std::string_view piece) {
       lock.unlock();
       sink(piece);
       lock.lock();

@@ -140,12 +140,11 @@ class CivetServer final : public Server {
   int handle(mg_connection* connection) {
     const mg_request_info& info = *mg_get_request_info(connection);
     const Request request = request_of(info);
-    const Transfer transfer{.with_body = request.method != "HEAD",
-                            .chunked = or_empty(info.http_version) == "1.1",
-                            .keep_alive = keeps_connection(info)};
+    const Transfer transfer{.with_body = request.method != "HEAD", .chunked = or_empty(info.http_version) == "1.1"};
+    if (!keeps_connection(info)) mg_disable_connection_keep_alive(connection);
     try {
       const Response response = responder_.respond(request, *security());
-      if (!send(connection, response, transfer) || !transfer.keep_alive) mg_disable_connection_keep_alive(connection);
+      if (!send(connection, response, transfer)) mg_disable_connection_keep_alive(connection);
       return response.status;
     } catch (const std::exception& error) {  // it must not unwind through C
       log::error("cannot answer a request for {}: {}", request.path, error.what());

@@ -9,7 +9,6 @@ namespace wavemeter::http {
 struct Transfer {
   bool with_body = true;
   bool chunked = true;  // HTTP/1.0 has no chunks: closing the connection ends a stream there
-  bool keep_alive = true;
 };
 
 // False if the client left or took too long.

@@ -124,7 +124,7 @@ def test_hostile_names_stay_text(serve):
     names = {
         b'a"} 1\nx{b="\\': 'a"} 1\nx{b="\\',
         b"<b>\x1b[2J) R 1 (": "<b>\x1b[2J) R 1 (",
-        b"half \xe2\x82": "half \ufffd\ufffd",
+        b"half \xe2\x82": "half \ufffd",
     }
     tenants = [{"process": name} for name in names] + [{"pod": b'n"s\\/p\n\xff'}]
     node = start(serve, "rx9070xt", tenants, flags=["--collector.processes", "--log.level", "debug"])

@@ -53,7 +53,7 @@ def test_format_and_compression_follow_the_request(node, accept, encoding):
 
 def test_head_has_the_headers_and_no_body(node):
     head, _, body = exchange(node, b"HEAD /metrics HTTP/1.0\r\n\r\n").partition(b"\r\n\r\n")
-    assert head.startswith(b"HTTP/1.1 200 OK\r\n") and b"Content-Type: text/plain" in head
+    assert head.startswith(b"HTTP/1.0 200 OK\r\n") and b"Content-Type: text/plain" in head
     assert body == b""
 
 

@@ -61,7 +61,7 @@ def test_promtool_and_the_strict_parser_accept_a_node_with_every_kind_of_workloa
 
 def test_any_bytes_in_a_name_still_give_a_valid_scrape(serve, prometheus):
     cut_short = "训练任务".encode() + b"x" + "训".encode()[:2]
-    names = {b'a"b\\c\nd} 1': 'a"b\\c\nd} 1', cut_short: "训练任务x\ufffd\ufffd", b"\xff": "\ufffd", b"\xfe": "\ufffd"}
+    names = {b'a"b\\c\nd} 1': 'a"b\\c\nd} 1', cut_short: "训练任务x\ufffd", b"\xff": "\ufffd", b"\xfe": "\ufffd"}
     node = serve("mi210", {"tenants": [{"process": name} for name in names]}, flags=["--collector.processes"])
     expected = set(names.values())
     metrics = node.wait_for(lambda m: len(m.sum_by("amdgpu_process_sq_waves_total", "pid")) == len(names))

@@ -32,9 +32,4 @@ void render_metrics(const Snapshot& snapshot, exposition::Format format, std::st
   write_metrics(snapshot, own, writer);
 }
 
-void render_kepler(const Snapshot& snapshot, exposition::Format format, std::string& out) {
-  Writer writer(format, out);
-  write_kepler(snapshot, writer);
-}
-
 }  // namespace wavemeter::catalogue

@@ -17,9 +17,8 @@ void write_section(const Section& section, const Scrape& scrape, Writer& out);
 void write_metrics(const Snapshot& snapshot, OwnMetrics& own, Writer& out);
 void write_kepler(const Snapshot& snapshot, Writer& out);
 
-// The same in place of the content of `out`, for a process that serves nothing.
+// /metrics in place of the content of `out`, for a process that serves nothing.
 void render_metrics(const Snapshot& snapshot, exposition::Format format, std::string& out);
-void render_kepler(const Snapshot& snapshot, exposition::Format format, std::string& out);
 
 // docs/metrics.md.
 std::string reference();

@@ -198,7 +198,7 @@ TEST(Gzip, ZlibReadsBackWhatShrinksAndWhatDoesNot) {
   for (const std::string& plain : {std::string(), std::string("a"), std::string(300'000, 'a'), noise}) {
     for (const size_t piece_size : {7, 70'000, 300'000}) {
       std::string packed;
-      Gzip gzip([&](Piece piece) { packed += piece.bytes; });
+      Gzip gzip([&](std::string_view piece) { packed += piece; });
       // Each piece is freed after the call, as a Writer's is overwritten.
       for (size_t at = 0; at < plain.size(); at += piece_size) gzip.write(plain.substr(at, piece_size));
       gzip.finish();
@@ -225,7 +225,7 @@ TEST(Writer, WritesARowOfValuesAsItWouldEachAlone) {
 
 TEST(Writer, PassesOnALongScrapeInPiecesAndALongLineWhole) {
   std::vector<std::string> pieces;
-  Writer out(Format::kText, [&](Piece piece) { pieces.emplace_back(piece.bytes); });
+  Writer out(Format::kText, [&](std::string_view piece) { pieces.emplace_back(piece); });
   out.begin({"x", Type::kGauge, "", "", "X."});
   std::string expected = "# HELP x X.\n# TYPE x gauge\n";
   for (int index = 0; index < 1000; ++index) {

@@ -4,22 +4,17 @@
 #include <utility>
 
 namespace wavemeter::exposition {
-namespace {
-
-constexpr size_t kMarginBytes = 1024;
-
-}  // namespace
 
 void Pieces::flush() {
-  if (end_ != begin_) sink_({.bytes = {begin_, std::exchange(end_, begin_)}, .margin = {buffer_.get(), begin_}});
+  if (end_ != begin_) sink_({begin_, std::exchange(end_, begin_)});
 }
 
 void Pieces::start_piece(size_t least_bytes) {
   flush();
   if (static_cast<size_t>(limit_ - begin_) >= least_bytes) return;
   const size_t bytes = std::max(least_bytes, usual_bytes_);
-  buffer_ = std::make_unique_for_overwrite<char[]>(kMarginBytes + bytes);
-  begin_ = end_ = buffer_.get() + kMarginBytes;
+  buffer_ = std::make_unique_for_overwrite<char[]>(bytes);
+  begin_ = end_ = buffer_.get();
   limit_ = begin_ + bytes;
 }
 

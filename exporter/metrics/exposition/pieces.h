@@ -7,13 +7,8 @@
 
 namespace wavemeter::exposition {
 
-// Part of a stream. It is never empty, and lasts only for the call.
-struct Piece {
-  std::string_view bytes;
-  std::span<char> margin;  // lies just before them, so that a header can be sent with them and nothing copied
-};
-
-using Sink = std::function<void(Piece piece)>;
+// Takes a stream piece by piece. A piece is never empty, and lasts only for the call.
+using Sink = std::function<void(std::string_view piece)>;
 
 // Gathers a stream in one buffer, and passes it on whenever that is full.
 class Pieces {

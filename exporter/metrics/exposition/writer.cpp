@@ -25,7 +25,7 @@ std::string with_event(std::string_view pattern, std::string_view event) {
 
 Writer::Writer(Format format, Sink sink) : format_(format), pieces_(kPieceBytes, std::move(sink)) {}
 
-Writer::Writer(Format format, std::string& out) : Writer(format, [&out](Piece piece) { out += piece.bytes; }) {
+Writer::Writer(Format format, std::string& out) : Writer(format, [&out](std::string_view piece) { out += piece; }) {
   out.clear();
 }
 
