@@ -18,8 +18,8 @@ using ::testing::HasSubstr;
 
 TEST(Text, ReplacesWhatIsNotUtf8) {
   EXPECT_EQ(valid_utf8("größe 漢 🙂"), "größe 漢 🙂");
-  EXPECT_EQ(valid_utf8("a\xE6\xBC"), "a\uFFFD");       // cut short
-  EXPECT_EQ(valid_utf8("\xC0\xAF/"), "\uFFFD/");       // overlong
+  EXPECT_EQ(valid_utf8("a\xE6\xBC"), "a\uFFFD");      // cut short
+  EXPECT_EQ(valid_utf8("\xC0\xAF/"), "\uFFFD/");      // overlong
   EXPECT_EQ(valid_utf8("\xED\xA0\x80/"), "\uFFFD/");  // a surrogate
 }
 

@@ -11,8 +11,6 @@
 namespace wavemeter::log {
 namespace {
 
-constexpr std::array<std::string_view, 4> kNames = {"debug", "info", "warn", "error"};
-
 spdlog::level::level_enum to_spdlog(Level level) {
   constexpr std::array kLevels = {spdlog::level::debug, spdlog::level::info, spdlog::level::warn, spdlog::level::err};
   return kLevels.at(static_cast<size_t>(level));
@@ -29,15 +27,6 @@ spdlog::logger& logger() {
 }
 
 }  // namespace
-
-std::optional<Level> parse_level(std::string_view name) {
-  for (size_t i = 0; i < kNames.size(); ++i) {
-    if (kNames.at(i) == to_lower(name)) return static_cast<Level>(i);
-  }
-  return std::nullopt;
-}
-
-std::string_view name_of(Level level) { return kNames.at(static_cast<size_t>(level)); }
 
 void set_level(Level level) { logger().set_level(to_spdlog(level)); }
 

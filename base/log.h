@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -11,8 +10,6 @@ namespace wavemeter::log {
 
 enum class Level { kDebug, kInfo, kWarn, kError };
 
-std::optional<Level> parse_level(std::string_view name);
-std::string_view name_of(Level level);
 void set_level(Level level);
 void write(Level level, fmt::string_view format, fmt::format_args args);
 

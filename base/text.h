@@ -15,7 +15,7 @@ std::string to_lower(std::string_view text);
 // The pieces between separators, without the empty ones. They point into `text`.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
-// Replaces each sequence that is not valid UTF-8 with U+FFFD.
+// Replaces each byte that is not part of valid UTF-8 with U+FFFD.
 std::string valid_utf8(std::string_view bytes);
 
 // Valid UTF-8 with control characters spelled out as \xNN or \uNNNN: safe on one line of a log or a terminal.

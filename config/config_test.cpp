@@ -99,8 +99,7 @@ TEST(File, KeepsTextOutsideAscii) {
 
 TEST(File, EmptyGivesTheDefaultsAndSoDoesTheExample) {
   const std::string example = read_file("config/wavemeter.yaml").value();
-  for (const std::string& text :
-       {""s, "\n\n"s, "# nothing\n"s, "---\n"s, "{}"s, "\xEF\xBB\xBF"s, example}) {
+  for (const std::string& text : {""s, "\n\n"s, "# nothing\n"s, "---\n"s, "{}"s, "\xEF\xBB\xBF"s, example}) {
     EXPECT_EQ(outcome(text), outcome(load({}))) << printable(text);
   }
 }

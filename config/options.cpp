@@ -103,6 +103,7 @@ std::vector<Option> make_options() {
   const Section energy(&Settings::energy);
   const Section jobs(&Settings::jobs);
   const Section collector(&Settings::collector);
+  const Section dme(&Settings::dme);
   const Section web(&Settings::web);
   const Section paths(&Settings::path);
   constexpr Form kValue = Form::kValue;
@@ -158,6 +159,12 @@ std::vector<Option> make_options() {
     collector.toggle("collector.podresources", &Collectors::podresources, "The kubelet's GPU allocations"),
     collector.toggle("collector.processes", &Collectors::processes, "Series for each process"),
     collector.toggle("collector.kepler", &Collectors::kepler, "Energy under Kepler's metric names"),
+    collector.toggle("collector.dme", &Collectors::dme, "Metrics under the names of AMD's exporter"),
+
+    dme.bind({"dme.prefix", "dme.prefix", "PREFIX", kValue, "Put before each name at /metrics/dme, such as amd_"},
+             &Dme::prefix, read_metric_prefix, yaml::quote),
+    dme.text({"dme.cluster_name", "dme.cluster-name", "NAME", kValue, "The cluster_name label at /metrics/dme"},
+             &Dme::cluster_name),
 
     web.bind({"web.listen_address", "web.listen-address", "ADDRESS", kList, "Where to serve; may be repeated"},
              &Web::listen_addresses, read_addresses, write_strings),

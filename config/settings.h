@@ -37,6 +37,7 @@ struct Collectors {
   bool podresources = true;
   bool processes = false;
   bool kepler = false;
+  bool dme = false;
   bool operator==(const Collectors&) const = default;
 };
 
@@ -94,6 +95,12 @@ struct Energy {
   bool operator==(const Energy&) const = default;
 };
 
+struct Dme {
+  std::string prefix;  // of each name at /metrics/dme
+  std::string cluster_name;
+  bool operator==(const Dme&) const = default;
+};
+
 struct Settings {
   std::string config_file;
   Paths path;
@@ -108,6 +115,7 @@ struct Settings {
   Workloads workloads;
   Energy energy;
   Jobs jobs;
+  Dme dme;
   bool operator==(const Settings&) const = default;
 };
 

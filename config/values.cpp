@@ -1,6 +1,7 @@
 #include "config/values.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "base/text.h"
 #include "config/durations.h"
@@ -57,6 +58,15 @@ Result<std::string> read_required_path(const Node& node) {
   auto path = yaml::as_string(node);
   if (path && path->empty()) return node.fail("the path is empty; give one, or leave the setting out");
   return path;
+}
+
+Result<std::string> read_metric_prefix(const Node& node) {
+  auto text = yaml::as_string(node);
+  if (!text || text->empty()) return text;
+  const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  if (std::ranges::all_of(*text, fits) && std::isdigit(static_cast<unsigned char>(text->front())) == 0) return text;
+  return node.fail(
+      fmt::format("{} cannot begin a metric's name; use letters, digits and _, such as amd_", yaml::quote(*text)));
 }
 
 Result<std::vector<std::string>> read_addresses(const Node& node) {

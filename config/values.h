@@ -11,6 +11,7 @@
 namespace wavemeter::config {
 
 Result<std::string> read_required_path(const yaml::Node& node);
+Result<std::string> read_metric_prefix(const yaml::Node& node);
 Result<std::vector<std::string>> read_addresses(const yaml::Node& node);
 Result<pm4::DimensionSet> read_dimensions(const yaml::Node& node);
 Result<std::optional<Duration>> read_window(const yaml::Node& node);

@@ -44,6 +44,12 @@ collector:
   podresources: true
   processes: false
   kepler: false
+  dme: false
+
+# For /metrics/dme, as they were set for AMD's exporter.
+dme:
+  prefix: ""
+  cluster_name: ""
 
 web:
   # Only this machine can scrape. ":9420" is every address.

@@ -29,8 +29,7 @@ Result<> check_line(std::string_view line, bool tabs_may_indent, const Position&
   const auto is_control = [](unsigned char c) { return (c < 0x20 && c != '\t') || c == 0x7F; };
   if (const auto* control = std::ranges::find_if(line, is_control); control != line.end()) {
     return at(file, number, static_cast<size_t>(control - line.begin()))
-        .fail(
-            fmt::format("control character {}; remove it, or save the file as UTF-8", printable({control, 1})));
+        .fail(fmt::format("control character {}; remove it, or save the file as UTF-8", printable({control, 1})));
   }
   const size_t indent = line.find_first_not_of(' ');
   if (line[indent] == '\t' && !tabs_may_indent) {

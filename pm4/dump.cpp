@@ -46,7 +46,10 @@ Result<Section> read_hex(std::string_view text) {
   Section section;
   for (DumpLines lines(text); lines.next();) {
     const std::string words = hex_words_of(lines.text());
-    for (const std::string_view word : split(words, ' ')) {
+    // Not split(): a file may be one line, and a list of its words would be many times its size.
+    for (std::string_view rest = trim(words); !rest.empty();) {
+      const std::string_view word = rest.substr(0, rest.find(' '));
+      rest = trim(rest.substr(word.size()));
       const auto dword = parse_integer<uint32_t>(word, 16);
       if (!dword) {
         return fail("{}: \"{}{}\" is not a hex dword such as c0017900 or 0x200; start a comment with #", lines.number(),

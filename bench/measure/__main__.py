@@ -13,6 +13,8 @@ from .table import Table
 
 PARTS: dict[str, Callable[[], Iterator[Table]]] = {
     "scrape": serving.cost_per_scrape,
+    "live": serving.cost_of_a_live_scrape,
+    "stalled": serving.stalled_clients,
     "accounting": scaling.accounting,
     "queues": scaling.queues,
     "node": lambda: product.footprint(pods=8, cpu_target=0.01, memory_target=64, steady=True),

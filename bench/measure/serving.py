@@ -3,20 +3,25 @@
 import contextlib
 import gzip
 import itertools
+import socket
 import statistics
+import time
+import urllib.parse
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from harness import OPENMETRICS, Metrics, Workspace, fetch
 from harness.processes import Background
 
-from .meters import PROGRAMS, cpu_seconds, memory_mib, reset_peak_memory
+from .meters import PROGRAMS, cpu_seconds, cpu_seconds_by_thread, memory_mib, reset_peak_memory
+from .product import AS_PROMETHEUS, GPUS, node_with
 from .table import Table
 
 # GPUs and pods, in pairs of which the second is the first ten times over. A pod's labels make its lines long.
 PAIRS = [((6, 6), (60, 60)), ((4, 13), (40, 130))]
 CPU_TARGETS = {"gzip": 10, "identity": 25}
 ROUNDS = 21
+LIVE_ROUNDS, LIVE_SCRAPES = 7, 6
 
 
 class Server:
@@ -114,3 +119,46 @@ def cost_per_scrape() -> Iterator[Table]:
         ratios = [large.cpu_ms / small.cpu_ms, large.peak_mib / small.peak_mib]
         growth.add("{}, {}".format(*pair[0]), encoding, *(growth.at_most(ratio, 12, "{:.1f}x") for ratio in ratios))
     yield growth
+
+
+def cost_of_a_live_scrape() -> Iterator[Table]:
+    """A real daemon's caches are cold at each scrape, and each scrape has it make one more snapshot."""
+    table = Table(f"CPU per gzip scrape of {GPUS} x MI300X, once a second (ms)", "Series", "Baseline", "wavemeter", "Less by")
+    with node_with(GPUS, steady=True) as node, contextlib.ExitStack() as running:
+        metrics = node.scrape()
+        baseline = Server(running, PROGRAMS / "baseline_server", node.workspace.write("series", series_table(metrics)))
+
+        def cpu_ms_each_second(scraped: bool) -> float:
+            def used() -> float:
+                threads = cpu_seconds_by_thread(node.pid)
+                return sum(seconds for name, seconds in threads.items() if name.startswith(("civetweb", "collector")))
+
+            before = used()
+            for _ in range(LIVE_SCRAPES):
+                if scraped and node.get("/metrics", AS_PROMETHEUS).status != 200:
+                    raise RuntimeError("a scrape failed")
+                time.sleep(1)
+            return (used() - before) / LIVE_SCRAPES * 1000
+
+        rounds = [(cpu_ms_each_second(True) - cpu_ms_each_second(False), baseline.cpu_ms_per_scrape("gzip", 3))
+                  for _ in range(LIVE_ROUNDS)]
+    ours, theirs = map(statistics.median, zip(*rounds))
+    table.add(f"{len(metrics):,}", f"{theirs:.0f}", f"{ours:.1f}", table.at_least(theirs / ours, CPU_TARGETS["gzip"], "{:.0f}x"))
+    yield table
+
+
+def stalled_clients() -> Iterator[Table]:
+    table = Table("38 clients that read nothing", "GPUs, pods", "Series", "Admitted", "Memory that they hold (MiB)")
+    for gpus, pods in [(40, 130), (500, 1000)]:
+        with contextlib.ExitStack() as running:
+            server = Server(running, PROGRAMS / "snapshot_server", gpus, pods)
+            series = count_samples(server.scrape("gzip"), "gzip")
+            before, address, statuses = memory_mib(server.pid, "VmRSS"), urllib.parse.urlsplit(server.url), []
+            for _ in range(38):
+                client = running.enter_context(socket.create_connection((address.hostname, address.port or 0)))
+                client.sendall(b"GET /metrics HTTP/1.1\r\n\r\n")
+                statuses.append(client.recv(len("HTTP/1.1 200")).split()[1])
+            time.sleep(2)
+            held = memory_mib(server.pid, "VmRSS") - before
+            table.add(f"{gpus}, {pods}", f"{series:,}", statuses.count(b"200"), f"{held:.0f}")
+    yield table

@@ -28,6 +28,8 @@ collectors:
   processes: false
   # Also makes the monitors scrape /metrics/kepler.
   kepler: false
+  # Also makes them scrape /metrics/dme. config.dme sets its prefix and cluster_name.
+  dme: false
 
 logLevel: info
 port: 9420
@@ -54,6 +56,9 @@ nri:
   #  - {path: /dev/kfd, major: 235, minor: 0}
   #  - {path: /dev/dri/renderD128, major: 226, minor: 128}
   capabilities: [BPF, PERFMON, SYS_PTRACE, DAC_READ_SEARCH]
+
+# Lets the pods use the privileged SCC, and platform monitoring find them. auto: where the cluster has SCCs.
+openshift: auto
 
 tls:
   # A Secret with tls.crt and tls.key. Setting it turns HTTPS on.

@@ -24,6 +24,17 @@ struct ComputeNode {
   bool operator==(const ComputeNode&) const = default;
 };
 
+// What the driver says of a board. Whatever it lacks is empty.
+struct Nameplate {
+  std::string driver_version;  // of a DKMS module, else the kernel's release
+  std::string vbios_version;
+  std::string serial_number;
+  std::string part_number;
+  std::string compute_partition;  // the mode, such as SPX; only from MI300 on
+  std::string memory_partition;   // such as NPS1
+  bool operator==(const Nameplate&) const = default;
+};
+
 // A whole GPU, or one partition of it.
 struct Device {
   DeviceId id = 0;
@@ -40,6 +51,8 @@ struct Device {
   std::optional<ComputeNode> compute;
   bool apu = false;          // it shares its package, and so its power sensor, with the CPU
   bool vram_is_gtt = false;  // KFD answers requests for VRAM with GTT, and still counts them as VRAM
+  std::string uuid;          // as amd-smi forms it, and another for each partition; empty without a unique id
+  Nameplate nameplate;
   bool operator==(const Device&) const = default;
 };
 

@@ -7,12 +7,15 @@
 
 #include "base/time.h"
 #include "collector/accounting/snapshot.h"
+#include "collector/health/snapshot.h"
 #include "collector/model/device.h"
 #include "collector/model/status.h"
+#include "collector/node/recent_use.h"
 #include "collector/sources/counters/snapshot.h"
 #include "collector/sources/presence/snapshot.h"
 #include "collector/sources/sensors/snapshot.h"
 #include "collector/store/snapshot.h"
+#include "config/settings.h"
 
 namespace wavemeter {
 
@@ -36,8 +39,11 @@ struct Snapshot {
   std::optional<store::StoreSnapshot> store;  // only the daemon has one
   std::vector<SourceStatus> statuses;         // of every source
   ReloadState reload;
-  bool ready = false;   // every source has had its first try
-  bool kepler = false;  // --collector.kepler
+  bool ready = false;                     // every source has had its first try
+  bool kepler = false;                    // --collector.kepler
+  std::vector<health::GpuHealth> health;  // sorted by address; also of the GPUs that have gone
+  std::optional<config::Dme> dme;         // with --collector.dme
+  std::map<DeviceId, RecentUse> recent;   // likewise
 };
 
 }  // namespace wavemeter

@@ -196,6 +196,11 @@ Snapshot Sources::snapshot() {
                     .ready = ready_,
                     .kepler = settings_.collector.kepler};
   add_totals(snapshot.counters, snapshot.accounting.devices);
+  snapshot.health = examiner_.examine(devices_, snapshot.sensors, snapshot.taken);
+  if (settings_.collector.dme) {
+    snapshot.dme = settings_.dme;
+    snapshot.recent = recent_.update(snapshot);
+  }
   if (discovery_status_) snapshot.statuses.push_back(*discovery_status_);
   append(snapshot.statuses, snapshot.counters.statuses);
   append(snapshot.statuses, snapshot.activity.statuses);

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "collector/health/examiner.h"
 #include "collector/node/bookkeeper.h"
 #include "collector/node/discoverer.h"
+#include "collector/node/recent_past.h"
 #include "collector/node/role.h"
 #include "collector/node/snapshot.h"
 #include "collector/node/status_log.h"
@@ -57,6 +59,8 @@ class Sources {
   sensors::SensorMonitor sensors_;
   counters::CounterService counters_;
   StatusLog status_log_;
+  health::Examiner examiner_;
+  RecentPast recent_;
 
   std::vector<Device> devices_;
   std::optional<SourceStatus> discovery_status_;

@@ -50,6 +50,7 @@ const overview = [
 const health = [
   linkedToGpu(
     table({ title: "Errors and links", help: "Errors, resets and replays are those of the time range." }, [
+      { name: "Healthy", unit: "none", query: byBoard(`amdgpu_healthy{${NODE}}`) },
       { name: "Resets", unit: "none", query: grown(`amdgpu_resets_total{${NODE}}`) },
       {
         name: "Uncorrectable",

@@ -11,6 +11,7 @@ const hours = (what: string) =>
 const events = (event: string) => byWorkload(rate(`amdgpu_workload_${event}_total{${CHOSEN}}`));
 const top = (series: string) => `topk(20, ${series})`;
 
+const pace = `workload:amdgpu_pace_of_peers:ratio{${CHOSEN}}`;
 const active = `workload:amdgpu_active:rate5m{${CHOSEN}}`;
 const memory = memoryHeld(CHOSEN);
 const shareOf = (kind: string) => `sum by (workload, instance, gpu) (${named(`amdgpu_workload_${kind}_bytes{${CHOSEN}}`)})
@@ -55,10 +56,14 @@ const use = [
 
 const stragglers = [
   graph(
-    { title: "Each GPU of a job", help: "Choose a pod. One line apart from the rest is the straggler.", width: 12 },
+    {
+      title: "Slowest GPUs of each job",
+      help: "Clock, time unthrottled and waves launched, against the median of the job's GPUs on that node.",
+      width: 12,
+    },
     "percentunit",
     {
-      "{{workload}} {{gpu}} {{partition}}": `bottomk(64, sum by (workload, ${DEVICE}) (${named(`${active} > 0`)}))`,
+      "{{workload}} {{gpu}} {{partition}} {{measure}}": `bottomk(20, min by (workload, measure, ${DEVICE}) (${named(pace)}))`,
     },
   ),
   graph(

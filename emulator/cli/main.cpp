@@ -29,7 +29,8 @@ Tenant keys:
 Verbs:
   truth | env | go | wait | add YAML | remove NAME | repartition GPU spx|cpx [force]
   fault|clear FAULT GPU     hang, queue-error, memory, reset, vanish, render-eperm,
-                            render-eacces, sysfs-block, profiler, profiler-lock
+                            render-eacces, sysfs-block, profiler, profiler-lock,
+                            ecc, bad-pages, pcie, xgmi, throttle, slow
 
 The exit status is COMMAND's, 99 after a violation, or 125 if the emulator could not run.
 

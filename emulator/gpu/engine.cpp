@@ -45,7 +45,7 @@ uint64_t Engine::reading(const Meter& meter) const {
 
 void Engine::advance(Nanos time) {
   if (time <= time_) return;
-  for (Meter* meter : meters_) meter->total -= reading(*meter);
+  for (Meter* meter : meters_) meter->before = reading(*meter);
   while (time_ < time) {
     Nanos until = time;
     for (const auto& work : works_) {
@@ -55,7 +55,11 @@ void Engine::advance(Nanos time) {
     }
     step(until);
   }
-  for (Meter* meter : meters_) meter->total += reading(*meter);
+  for (Meter* meter : meters_) {
+    const uint64_t added = reading(*meter) - meter->before;
+    const bool slowed = speed_ < 1 && meter->model.basis != Basis::kWaves;
+    meter->total += slowed ? static_cast<uint64_t>(static_cast<double>(added) * speed_) : added;
+  }
   std::erase_if(works_, [](const auto& work) { return work->runs.empty(); });
   while (history_.size() > 2 && history_[1].time < time_ - kHistory) history_.pop_front();
 }

@@ -55,6 +55,7 @@ struct Meter {
   EventModel model;
   Mode mode;
   uint64_t total = 0;
+  uint64_t before = 0;  // the engine's
 };
 
 // What the shader clock does while there is no work.
@@ -73,6 +74,9 @@ class Engine {
   void cancel(Work& work);
 
   void set_idling(Idling idling) { idling_ = idling; }
+  // Slows the clock, and with it what is counted in cycles. Work takes as long as before.
+  void set_speed(double ratio) { speed_ = ratio; }
+  double speed() const { return speed_; }
   // As a packet does.
   void wake() { last_use_ = time_; }
   // How often GFXOFF has been entered.
@@ -101,6 +105,7 @@ class Engine {
   Nanos busy_ = 0;
   Nanos idle_cycles_ = 0;  // as the time that they would take at full speed
   Idling idling_ = Idling::kSlowly;
+  double speed_ = 1;
   uint64_t sleeps_ = 0;
   std::vector<std::shared_ptr<Work>> works_;  // those with runs left
   std::vector<Meter*> meters_;

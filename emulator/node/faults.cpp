@@ -19,6 +19,11 @@ constexpr std::pair<std::string_view, Fault> kDeviceFaults[] = {
     {"profiler", Fault::kProfiler},
 };
 
+constexpr std::pair<std::string_view, Ailment> kAilments[] = {
+    {"ecc", Ailment::kEcc},       {"bad-pages", Ailment::kBadPages}, {"pcie", Ailment::kNarrowPcie},
+    {"xgmi", Ailment::kXgmiDown}, {"throttle", Ailment::kThrottle},  {"slow", Ailment::kSlow},
+};
+
 void lose_state(Card& card) {
   card.joules_at_reset = card.joules();
   for (const auto& device : card.devices) {
@@ -88,6 +93,11 @@ void set_fault(Node& node, std::string_view name, Device& device, bool active) {
   Card& card = device.card;
   const auto* known = std::ranges::find(kDeviceFaults, name, [](const auto& entry) { return entry.first; });
   if (known != std::end(kDeviceFaults)) return set_device_fault(device, known->second, active);
+  const auto* ailment = std::ranges::find(kAilments, name, [](const auto& entry) { return entry.first; });
+  if (ailment != std::end(kAilments)) {
+    card.set_ailment(ailment->second, active);
+    return publish_ailments(node, card);
+  }
   if (name == "vanish") return set_present(node, card, !active);
   if (name == "reset") {
     if (active) reset(node, card);
@@ -99,7 +109,7 @@ void set_fault(Node& node, std::string_view name, Device& device, bool active) {
   } else {
     throw std::runtime_error(fmt::format(
         "unknown fault '{}'; there are hang, queue-error, memory, reset, vanish, render-eperm, render-eacces, "
-        "sysfs-block, profiler and profiler-lock",
+        "sysfs-block, profiler, profiler-lock, ecc, bad-pages, pcie, xgmi, throttle and slow",
         name));
   }
 }

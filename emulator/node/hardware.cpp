@@ -32,6 +32,10 @@ uint32_t count_in(std::string_view text) {
   return count;
 }
 
+double speed_of(const Card& card) {
+  return (card.has(Ailment::kSlow) ? 0.6 : 1) * (card.has(Ailment::kThrottle) ? 0.8 : 1);
+}
+
 }  // namespace
 
 std::vector<Slotted> parse_boards(std::string_view list) {
@@ -97,6 +101,22 @@ void Card::partition(bool each_xcc) {
   devices.clear();
   if (!each_xcc) devices.push_back(std::make_shared<Device>(*this, std::nullopt));
   for (uint32_t at = 0; each_xcc && at < minors(); ++at) devices.push_back(std::make_shared<Device>(*this, at));
+  for (const auto& device : devices) device->engine.set_speed(speed_of(*this));
+}
+
+void Card::set_ailment(Ailment ailment, bool active) {
+  catch_up();
+  if (active) {
+    ailments.try_emplace(ailment, now());
+  } else {
+    if (ailment == Ailment::kThrottle) throttled_earlier = time_throttled();
+    ailments.erase(ailment);
+  }
+  for (const auto& device : devices) device->engine.set_speed(speed_of(*this));
+}
+
+Nanos Card::time_throttled() const {
+  return throttled_earlier + (has(Ailment::kThrottle) ? now() - ailments.at(Ailment::kThrottle) : 0);
 }
 
 std::string Card::address() const { return fmt::format("0000:{:02x}:00.0", bus()); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <random>
@@ -58,10 +59,14 @@ std::vector<Slotted> parse_boards(std::string_view list);
 // A profiler lock's holder that is no process of this node.
 inline constexpr uint64_t kOutsider = ~uint64_t{0};
 
+// Faults of a whole board that show in its sensors.
+enum class Ailment { kEcc, kBadPages, kNarrowPcie, kXgmiDown, kThrottle, kSlow };
+
 struct Card {
   Card(const Board& model, uint32_t slot, uint32_t render_minor, const Scenario& scenario);
 
   void partition(bool each_xcc);
+  void set_ailment(Ailment ailment, bool active);
   bool partitioned() const { return devices.front()->partition.has_value(); }
   uint32_t bus() const { return 3 + 4 * index; }
   std::string address() const;
@@ -79,6 +84,9 @@ struct Card {
   };
   Load mean_over(Nanos span);
 
+  bool has(Ailment ailment) const { return ailments.contains(ailment); }
+  Nanos time_throttled() const;
+  uint32_t pcie_lanes() const { return has(Ailment::kNarrowPcie) ? 4 : 16; }
   // Whether counter packets would reset it.
   bool has_faulty_firmware() const;
   bool suspended() const;
@@ -102,6 +110,8 @@ struct Card {
   double joules_at_reset = 0;
   bool present = true;
   bool sensors_block = false;
+  std::map<Ailment, Nanos> ailments;  // since when
+  Nanos throttled_earlier = 0;
   uint32_t bindings = 0;
   uint64_t gtt_used = 0;
   uint32_t resets = 0;

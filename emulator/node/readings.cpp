@@ -9,7 +9,6 @@ namespace emu {
 namespace {
 
 constexpr double kJoulesPerUnit = 0x1p-16;
-constexpr uint32_t kPcieLanes = 16;
 constexpr uint32_t kSocMhz = 1090;
 // An APU's cores draw a part of its idle power, and more while they feed the GPU.
 constexpr double kCpuShareOfIdle = 0.3;
@@ -49,6 +48,9 @@ using u16 = uint16_t;
 using u32 = uint32_t;
 using u64 = uint64_t;
 constexpr u64 kAbsent = ~u64{0};
+// The hotspot's flag among Vega 20's own, and among those that all chips share.
+constexpr u64 kVega20TooHot = u64{1} << 2;
+constexpr u64 kTooHot = u64{1} << 36;
 
 u64 energy_of(const Board& board, const Readings& readings) {
   if (board.chip.energy_bits == 0) return kAbsent;
@@ -66,25 +68,25 @@ void put_clocks_and_fan(Table& table, const Board& board, const Readings& r) {
   for (int average_then_current = 0; average_then_current < 2; ++average_then_current) {
     table.put<u16>({r.clock_mhz, kSocMhz, r.memory_mhz}).skip<u16>(4);  // no video clocks
   }
-  table.put<u32>({0}).put<u16>({board.chip.radeon ? r.fan_rpm : kAbsent});  // no throttling
+  table.put<u32>({r.too_hot ? kVega20TooHot : 0}).put<u16>({board.chip.radeon ? r.fan_rpm : kAbsent});
 }
 
 std::string revision_1_0(const Board& board, const Readings& r) {
   Table table(1, 0);
   put_conditions(table.put<u64>({static_cast<u64>(now())}), r);
   put_clocks_and_fan(table.put<u32>({energy_of(board, r)}), board, r);
-  return table.put<u8>({kPcieLanes, board.chip.pcie_speed}).finish();
+  return table.put<u8>({r.pcie_lanes, board.chip.pcie_speed}).finish();
 }
 
 std::string revision_1_3(const Board& board, const Readings& r) {
   Table table(1, 3);
   put_conditions(table, r);
   put_clocks_and_fan(table.put<u64>({energy_of(board, r), static_cast<u64>(now())}), board, r);
-  table.put<u16>({kPcieLanes, board.chip.pcie_speed}).skip<u16>(1).skip<u32>(2);  // padding, accumulated activity
+  table.put<u16>({r.pcie_lanes, board.chip.pcie_speed}).skip<u16>(1).skip<u32>(2);  // padding, accumulated activity
   for (u32 stack = 0; stack < 4; ++stack)
     table.put<u16>({board.chip.reports_hbm_stacks ? r.memory_celsius - stack : kAbsent});
   table.skip<u64>(1).put<u16>({kAbsent, r.millivolts, kAbsent});  // firmware's time; SoC, core and memory voltage
-  return table.put<u64>({0}).finish();                            // no throttling
+  return table.put<u64>({r.too_hot ? kTooHot : 0}).finish();
 }
 
 void put_mi300_conditions(Table& table, const Readings& r) {
@@ -92,11 +94,12 @@ void put_mi300_conditions(Table& table, const Readings& r) {
   table.put<u16>({r.busy_percent, r.memory_busy_percent});
 }
 
-void put_mi300_links(Table& table, const Board& board) {
-  table.put<u16>({kPcieLanes, board.chip.pcie_speed, 16, 32});  // then XGMI's width and speed
-  table.skip<u32>(2).skip<u64>(2);                              // accumulated activity, bandwidth
-  table.put<u64>({0, 0, 0}).put<u32>({0, 0});                   // PCIe's errors
-  for (int link = 0; link < 8; ++link) table.put<u64>({0, 0});  // XGMI traffic
+void put_mi300_links(Table& table, const Board& board, const Readings& r) {
+  table.put<u16>({r.pcie_lanes, board.chip.pcie_speed, 16, 32});  // then XGMI's width and speed
+  table.skip<u32>(2).skip<u64>(1);                                // accumulated activity and traffic
+  table.put<u64>({18 + 40 * u64{r.busy_percent}});                // Mb/s on PCIe
+  table.put<u64>({0, 0, 0}).put<u32>({0, 0});                     // PCIe's errors
+  for (int link = 0; link < 8; ++link) table.put<u64>({0, 0});    // XGMI traffic
 }
 
 void put_mi300_clocks(Table& table, const Readings& r) {
@@ -110,7 +113,7 @@ std::string revision_1_5(const Board& board, const Readings& r) {
   put_mi300_conditions(table, r);
   table.put<u16>({0, 0, 0, 0}).skip<u16>(32);                                       // video and JPEG engines
   table.put<u64>({energy_of(board, r), static_cast<u64>(now())}).put<u32>({0, 0});  // no throttling, no locked clock
-  put_mi300_links(table, board);
+  put_mi300_links(table, board, r);
   put_mi300_clocks(table, r);
   return table.finish();
 }
@@ -132,9 +135,11 @@ std::string revision_1_7(const Card& card, const Readings& r) {
   put_mi300_conditions(table, r);
   table.put<u64>({gigabytes_per_second, energy_of(card.board, r), static_cast<u64>(now())});
   // The firmware's cycles, those throttled for each of five causes, and locked clocks.
-  table.put<u32>({static_cast<u64>((now() - card.born) / kMillisecond), 0, 0, 0, 0, 0, 0});
-  put_mi300_links(table, card.board);
-  table.put<u16>({kAbsent, 1, 1, 1, 1, 1, 1, 1}).skip<u16>(1);  // an XGMI link to each of seven peers
+  const auto cycles = [](Nanos time) { return static_cast<u64>(time / kMillisecond); };
+  table.put<u32>({cycles(now() - card.born), 0, 0, cycles(card.time_throttled()), 0, 0, 0});
+  put_mi300_links(table, card.board, r);
+  // An XGMI link to each of seven peers.
+  table.put<u16>({kAbsent, 1, card.has(Ailment::kXgmiDown) ? 0U : 1U, 1, 1, 1, 1, 1}).skip<u16>(1);
   put_mi300_clocks(table, r);
   table.put<u16>({card.devices.size()});
   for (size_t at = 0; at < 8; ++at) put_partition(table, at < card.devices.size() ? card.devices[at].get() : nullptr);
@@ -171,6 +176,8 @@ Readings take_readings(Card& card) {
   const double heat = std::clamp(second.watts / board.cap_watts, 0.0, 1.0);
   const double noise = card.power_noise * std::normal_distribution()(card.random);
   const double watts = board.chip.mi300_or_later ? card.mean_over(kMillisecond).watts : second.watts;
+  const bool too_hot = card.has(Ailment::kThrottle);
+  const Engine& engine = card.devices.front()->engine;
   const double feeding = board.apu ? kFeedingCpuWatts * second.busy : 0;
   return {.watts = std::max(watts + feeding + noise, 1.0),
           .gfx_watts = std::max(watts - card.idle_watts, 0.0),
@@ -179,12 +186,14 @@ Readings take_readings(Card& card) {
           .busy_percent = card.firmware_busy_percent.value_or(rounded(100 * second.busy)),
           .memory_busy_percent = rounded(45 * second.busy),
           .edge_celsius = rounded(33 + 40 * heat),
-          .junction_celsius = rounded(36 + 58 * heat),
+          .junction_celsius = too_hot ? 108 : rounded(36 + 58 * heat),
           .memory_celsius = rounded(40 + 36 * heat),
-          .clock_mhz = rounded(board.clock_mhz * card.devices.front()->engine.clock_ratio()),
+          .clock_mhz = rounded(board.clock_mhz * engine.clock_ratio() * engine.speed()),
           .memory_mhz = board.memory_mhz,
           .millivolts = rounded(750 + 250 * second.busy),
-          .fan_rpm = rounded(700 + 1800 * heat)};
+          .fan_rpm = rounded(700 + 1800 * heat),
+          .pcie_lanes = card.pcie_lanes(),
+          .too_hot = too_hot};
 }
 
 std::string gpu_metrics(const Card& card, const Readings& readings) {

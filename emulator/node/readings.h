@@ -21,6 +21,8 @@ struct Readings {
   uint32_t memory_mhz;
   uint32_t millivolts;
   uint32_t fan_rpm;
+  uint32_t pcie_lanes;
+  bool too_hot;
 };
 
 Readings take_readings(Card& card);

@@ -12,6 +12,7 @@ void withdraw_card(Node& node, const Card& card);
 std::string folder_of(const Card& card);
 void write_sensors(FileTree& files, const std::string& folder, Card& card);
 void publish_memory_use(Node& node, const Card& card);
+void publish_ailments(Node& node, const Card& card);
 
 // The level is an ordinary file, so that anyone may write it.
 std::string performance_level(const Node& node, const Card& card);

@@ -61,6 +61,11 @@ void write_identity(const FileTree& files, const std::string& folder, const Card
   write("product_name", fmt::format("{} (emulated)", board.model));
   write("unique_id", fmt::format("{:016x}", card.unique_id()));
   write("vbios_version", "113-EMULATED-000");
+  // The part numbers are real ones, since dashboards choose their panels by them.
+  if (board.name == "mi210" || board.name == "mi300x") {
+    write("product_number", board.name == "mi210" ? "102-D67305-00" : "102-G30211-00");
+    write("serial_number", fmt::format("EMULATED{:04}", card.index));
+  }
   write("enforce_isolation", "0");
   write(kLevelFile, "auto");
   if (board.xccs == 1) return;

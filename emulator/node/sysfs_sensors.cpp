@@ -116,10 +116,24 @@ void write_memory(const SensorFiles& device, const Card& card) {
   device.fixed("mem_info_gtt_total", kGttBytes);
   device.fixed("mem_info_gtt_used", card.gtt_used);
   if (board.chip.radeon) return;
-  for (const char* block : {"umc", "gfx", "sdma"}) device.fixed(fmt::format("ras/{}_err_count", block), "ue: 0\nce: 0");
+  for (const char* block : {"gfx", "sdma"}) device.fixed(fmt::format("ras/{}_err_count", block), "ue: 0\nce: 0");
+}
+
+// The files that a board's ailments change, with their content.
+std::map<std::string, std::string> ailing_files(const Card& card) {
+  std::map<std::string, std::string> files = {{"current_link_width", fmt::format("{}\n", card.pcie_lanes())}};
+  if (card.board.chip.radeon) return files;
+  files["ras/umc_err_count"] = card.has(Ailment::kEcc) ? "ue: 2\nce: 17\n" : "ue: 0\nce: 0\n";
+  files["ras/gpu_vram_bad_pages"] =
+      card.has(Ailment::kBadPages) ? "0x00012340 : 0x00001000 : R\n0x00012341 : 0x00001000 : P\n" : "";
+  return files;
 }
 
 }  // namespace
+
+void publish_ailments(Node& node, const Card& card) {
+  for (const auto& [name, content] : ailing_files(card)) node.files.update(folder_of(card) + "/" + name, content);
+}
 
 void publish_memory_use(Node& node, const Card& card) {
   node.files.update(folder_of(card) + "/mem_info_vram_used", fmt::format("{}\n", vram_used(card)));
@@ -131,7 +145,7 @@ void write_sensors(FileTree& files, const std::string& folder, Card& card) {
   const SensorFiles device(files, folder, card);
   write_hwmon({files, fmt::format("{}/hwmon/hwmon{}", folder, card.index + 2), card}, board);
   write_memory(device, card);
-  if (!board.chip.radeon) files.write(folder + "/ras/gpu_vram_bad_pages", "");
+  for (const auto& [name, content] : ailing_files(card)) files.write(fmt::format("{}/{}", folder, name), content);
   device.measured("gpu_busy_percent", &Readings::busy_percent);
   if (board.metrics != MetricsRevision::kNone) {
     if (!board.apu) device.measured("mem_busy_percent", &Readings::memory_busy_percent);
@@ -140,8 +154,8 @@ void write_sensors(FileTree& files, const std::string& folder, Card& card) {
   // An APU has these too, for a bus inside the chip.
   for (const char* which : {"current", "max"}) {
     device.fixed(fmt::format("{}_link_speed", which), fmt::format("{}.0 GT/s PCIe", board.chip.pcie_speed / 10));
-    device.fixed(fmt::format("{}_link_width", which), 16);
   }
+  device.fixed("max_link_width", 16);
   if (!board.apu) device.fixed("pcie_replay_count", 0);
   device.fixed("power/control", card.suspend_delay ? "auto" : "on");
   if (card.suspend_delay) device.fixed("power/autosuspend_delay_ms", *card.suspend_delay / kMillisecond);

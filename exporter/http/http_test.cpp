@@ -172,6 +172,21 @@ TEST(Responder, RefusesScrapesWhileTooManyAreBeingSent) {
   EXPECT_EQ(get("/metrics").status, 200);
 }
 
+TEST(Responder, AdmitsFewerScrapesOfALargerNode) {
+  for (const auto& [series, admitted] : {std::pair<size_t, size_t>{400'000, 5}, {30'000'000, 2}}) {
+    const auto snapshot = std::make_shared<const Snapshot>(Snapshot{.accounting = {.series_count = series}});
+    catalogue::OwnMetrics own;
+    Responder responder({.snapshot = [&] { return snapshot; }}, own);
+    const Security open(std::nullopt, {});
+    const auto scrape = [&] { return responder.respond({.method = "GET", .path = "/metrics"}, open); };
+    std::vector<Response> held;
+    while (held.size() < admitted) ASSERT_EQ(held.emplace_back(scrape()).status, 200);
+    EXPECT_EQ(scrape().status, 503);
+    held.pop_back();
+    EXPECT_EQ(scrape().status, 200);
+  }
+}
+
 TEST(Responder, AScrapeThatWaitsForItsClientHoldsUpNoOther) {
   catalogue::OwnMetrics own;
   Responder responder({.snapshot = [] { return std::make_shared<const Snapshot>(); }}, own);

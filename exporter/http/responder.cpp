@@ -19,6 +19,7 @@ namespace {
 
 constexpr std::string_view kMetrics = "/metrics";
 constexpr std::string_view kKepler = "/metrics/kepler";
+constexpr std::string_view kDme = "/metrics/dme";
 constexpr std::string_view kJobs = "/jobs";
 constexpr std::string_view kHealth = "/healthz";
 constexpr std::string_view kReadiness = "/readyz";
@@ -27,7 +28,7 @@ constexpr int kMostListings = 2;
 constexpr size_t kListingPiece = size_t{64} << 10;
 
 Response with_body(int status, std::string content_type, std::string bytes) {
-  return {status, {{"Content-Type", std::move(content_type)}}, std::move(bytes)};
+  return {.status = status, .headers = {{"Content-Type", std::move(content_type)}}, .body = std::move(bytes)};
 }
 
 Response say(int status, std::string_view sentence, std::string_view header = {}, std::string_view value = {}) {
@@ -55,6 +56,15 @@ Stream in_turns(Stream stream, std::mutex& turn) {
       lock.lock();
     });
   };
+}
+
+// Those of events, which are nearly all.
+size_t series_of(const Snapshot& snapshot) {
+  size_t series = snapshot.accounting.series_count;
+  for (const counters::DeviceCounters& device : snapshot.counters.devices) {
+    for (const counters::EventTotals& event : device.events) series += event.counts.values.size();
+  }
+  return series;
 }
 
 std::string url_decoded(std::string_view text) {
@@ -109,26 +119,33 @@ Response Responder::serve_snapshot(const Request& request) {
   const std::shared_ptr<const Snapshot> snapshot = routes_.snapshot();
   if (!snapshot || (request.path == kReadiness && !snapshot->ready)) return say(503, "Still starting.");
   if (request.path == kReadiness) return say(200, "ok");
-  if (request.path == kMetrics) return scrape(snapshot, request);
-  if (request.path == kKepler) {
-    return snapshot->kepler ? scrape(snapshot, request) : say(404, "Start with --collector.kepler for this.");
+  if (request.path == kKepler && !snapshot->kepler) return say(404, "Start with --collector.kepler for this.");
+  if (request.path == kDme && !snapshot->dme) return say(404, "Start with --collector.dme for this.");
+  std::shared_ptr<void> slot = take_slot(*snapshot);
+  if (!slot) return say(503, "Too many scrapes are being sent at once.", "Retry-After", "2");
+
+  Response response;
+  if (const auto page = routes_.pages.find(std::string(request.path)); page != routes_.pages.end()) {
+    Page made = page->second(*snapshot, request.query);
+    response = with_body(200, std::move(made.content_type), std::move(made.body));
+  } else {
+    response = scrape(snapshot, request);
   }
-  Page page = routes_.pages.at(std::string(request.path))(*snapshot, request.query);
-  return with_body(200, std::move(page.content_type), std::move(page.body));
+  response.slot = std::move(slot);
+  return response;
 }
 
 Response Responder::scrape(const std::shared_ptr<const Snapshot>& snapshot, const Request& request) {
-  const std::shared_ptr<void> slot = take_slot();
-  if (!slot) return say(503, "Too many scrapes at once.", "Retry-After", "2");
-
   const exposition::Format format = exposition::choose_format(request.accept);
   Response response;
   response.headers.emplace_back("Content-Type", content_type_of(format));
   response.headers.emplace_back("Vary", "Accept, Accept-Encoding");
-  response.stream = [this, slot, snapshot, format, kepler = request.path == kKepler](const exposition::Sink& sink) {
+  response.stream = [this, snapshot, format, path = std::string(request.path)](const exposition::Sink& sink) {
     const Duration start = thread_cpu_time();
     exposition::Writer out(format, sink);
-    kepler ? catalogue::write_kepler(*snapshot, out) : catalogue::write_metrics(*snapshot, own_, out);
+    if (path == kMetrics) catalogue::write_metrics(*snapshot, own_, out);
+    if (path == kKepler) catalogue::write_kepler(*snapshot, out);
+    if (path == kDme) catalogue::write_dme(*snapshot, out);
     own_.count_scrape(thread_cpu_time() - start);
   };
   if (exposition::wants_gzip(request.accept_encoding)) {
@@ -140,13 +157,14 @@ Response Responder::scrape(const std::shared_ptr<const Snapshot>& snapshot, cons
 }
 
 Response Responder::list_jobs(const Request& request) {
-  const std::shared_ptr<void> slot(this, [this](void*) { --listings_; });
+  std::shared_ptr<void> slot(this, [this](void*) { --listings_; });
   if (++listings_ > kMostListings) return say(503, "Too many listings at once.", "Retry-After", "2");
   Result<Lines> lines = routes_.jobs(parameters_of(request.query));
   if (!lines) return say(lines.error().code == EINVAL ? 400 : 503, lines.error().message);
 
-  Response response{.headers = {{"Content-Type", "application/x-ndjson"}, {"Vary", "Accept-Encoding"}}};
-  response.stream = [slot, lines = std::move(*lines)](const exposition::Sink& sink) {
+  Response response{.slot = std::move(slot),
+                    .headers = {{"Content-Type", "application/x-ndjson"}, {"Vary", "Accept-Encoding"}}};
+  response.stream = [lines = std::move(*lines)](const exposition::Sink& sink) {
     exposition::Pieces pieces(kListingPiece, sink);
     const Result<> listed = lines([&](std::string_view line) {
       pieces.fill_to(std::copy(line.begin(), line.end(), pieces.make_room(line.size()).data()));
@@ -162,18 +180,21 @@ Response Responder::list_jobs(const Request& request) {
   return response;
 }
 
-std::shared_ptr<void> Responder::take_slot() {
+std::shared_ptr<void> Responder::take_slot(const Snapshot& snapshot) {
+  const size_t own_series = series_of(snapshot);
+  const size_t series = series_ += own_series;
   const int in_flight = ++scrapes_;
   if (in_flight >= kBurst) had_burst_ = true;
-  const std::shared_ptr<void> slot(this, [this](void*) {
+  const std::shared_ptr<void> slot(this, [this, own_series](void*) {
+    series_ -= own_series;
     // Otherwise the heap stays as large as the burst made it.
     if (--scrapes_ == 0 && had_burst_.exchange(false)) return_free_heap();
   });
-  return in_flight <= kMostScrapes ? slot : nullptr;
+  return in_flight <= kAlwaysAdmitted || (in_flight <= kMostScrapes && series <= kMostSeries) ? slot : nullptr;
 }
 
 bool Responder::knows(std::string_view path) const {
-  return path == kMetrics || path == kKepler || path == kHealth || path == kReadiness ||
+  return path == kMetrics || path == kKepler || path == kDme || path == kHealth || path == kReadiness ||
          (path == kJobs && routes_.jobs) || routes_.pages.contains(std::string(path));
 }
 

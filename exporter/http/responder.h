@@ -29,6 +29,7 @@ struct Request {
 using Stream = std::function<void(const exposition::Sink&)>;
 
 struct Response {
+  std::shared_ptr<void> slot;  // its place among those being sent; first, so that it is given back last
   int status = 200;
   std::vector<std::pair<std::string, std::string>> headers;
   std::string body;
@@ -40,6 +41,9 @@ class Responder {
  public:
   // Each holds a snapshot for as long as its Response lives, which a client that stopped reading prolongs.
   static constexpr int kMostScrapes = 40;
+  // Their memory follows their series. Two always get in, so that any node can be scraped by a pair of servers.
+  static constexpr size_t kMostSeries = 2'000'000;
+  static constexpr int kAlwaysAdmitted = 2;
 
   Responder(Routes routes, catalogue::OwnMetrics& own) : routes_(std::move(routes)), own_(own) {}
 
@@ -51,13 +55,14 @@ class Responder {
   Response scrape(const std::shared_ptr<const Snapshot>& snapshot, const Request& request);
   Response list_jobs(const Request& request);
   // Null where there is none. It is given back with its last copy.
-  std::shared_ptr<void> take_slot();
+  std::shared_ptr<void> take_slot(const Snapshot& snapshot);
   bool knows(std::string_view path) const;
 
   const Routes routes_;
   catalogue::OwnMetrics& own_;
   std::mutex turn_;
   std::atomic<int> scrapes_ = 0;
+  std::atomic<size_t> series_ = 0;
   std::atomic<int> listings_ = 0;
   std::atomic<bool> had_burst_ = false;
 };

@@ -34,7 +34,7 @@ struct Routes {
   std::function<Result<Lines>(const std::map<std::string, std::string>&)> jobs;
 };
 
-// Serves /metrics, /metrics/kepler, /jobs, /healthz, /readyz and the pages, until it is destroyed.
+// Serves /metrics, /metrics/kepler, /metrics/dme, /jobs, /healthz, /readyz and the pages, until it is destroyed.
 class Server {
  public:
   // Logs "listening on http://HOST:PORT" for each address, with the real port where 0 was asked for.

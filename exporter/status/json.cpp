@@ -47,13 +47,16 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkloadView, id, kind, name, watts, usage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessView, pid, start_ticks, comm, workload, ancestors, usage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SensorView, watts, busy_ratio, clock_hertz, vram_used_bytes, vram_total_bytes,
                                    gtt_used_bytes, gtt_total_bytes, celsius, critical_celsius, throttled_by,
-                                   performance_level)
+                                   performance_level, idle_watts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BusyView, seconds, measured_seconds, last_ratio)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuView, gpu, partition, model, target, apu, render_minor, kfd_id, max_clock_mhz,
                                    cp_firmware, topology, counting, passes, window_seconds, last_read_seconds,
-                                   gfxoff_restarts, busy, sensors, events, skipped, workloads, processes)
+                                   totals_seconds, gfxoff_restarts, busy, sensors, events, skipped, workloads,
+                                   processes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, reason, detail, remedy, critical)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HealthView, gpu, model, healthy, problems)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeView, node, monotonic_seconds, ready, rocr_library, rocr_version, opaque_queues,
-                                   sampler_pid, collectors, gpus)
+                                   sampler_pid, collectors, gpus, health, lists_processes)
 
 namespace {
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "collector/health/reasons.h"
 #include "collector/model/labels.h"
 #include "collector/node/snapshot.h"
 #include "pm4/meanings.h"
@@ -55,6 +56,7 @@ void add_counters(GpuView& gpu, const counters::DeviceCounters& counters, const 
   gpu.passes = counters.passes;
   gpu.window_seconds = to_seconds(counters.window);
   if (counters.last_read) gpu.last_read_seconds = to_seconds(counters.last_read->time_since_epoch());
+  gpu.totals_seconds = to_seconds(counters.settled_until.time_since_epoch());
   if (counters.restarts.contains("gfxoff")) gpu.gfxoff_restarts = counters.restarts.at("gfxoff");
   gpu.busy = {to_seconds(counters.busy.busy), to_seconds(counters.busy.measured), counters.busy.last_ratio};
   for (const counters::SkippedEvent& skipped : counters.skipped) gpu.skipped.emplace(skipped.name, skipped.reason);
@@ -106,14 +108,27 @@ UsageView usage_of(const Usage& usage, const GpuView& gpu, const Selection& sele
   return view;
 }
 
+const energy::SocketEnergy* energy_of(const Snapshot& snapshot, const std::string& gpu) {
+  const auto found = std::ranges::find(snapshot.accounting.sockets, gpu, &energy::SocketEnergy::gpu);
+  return found != snapshot.accounting.sockets.end() ? &*found : nullptr;
+}
+
+// Workloads keep the watts of the latest step, however old, and have zero until a new daemon's first.
+bool has_current_watts(const GpuView& gpu, const Snapshot& snapshot) {
+  const energy::SocketEnergy* socket = energy_of(snapshot, gpu.gpu);
+  if (socket != nullptr) return gpu.sensors.watts && socket->step_active_watts;
+  return gpu.sensors.busy_ratio.has_value();  // the second die of an MI250 has no power of its own
+}
+
 void add_workloads(GpuView& gpu, DeviceId device, const Snapshot& snapshot, const Selection& selection) {
+  const bool with_watts = has_current_watts(gpu, snapshot);
   for (const auto& workload : snapshot.accounting.workloads) {
     const auto usage = std::ranges::find(workload->devices, device, &Usage::device);
     if (usage == workload->devices.end()) continue;
     gpu.workloads.push_back({.id = workload->id,
                              .kind = std::string(name_of(workload->identity.labels.kind)),
                              .name = display_name(workload->identity.labels),
-                             .watts = usage->energy ? std::optional(usage->active_watts) : std::nullopt,
+                             .watts = with_watts && usage->energy ? std::optional(usage->active_watts) : std::nullopt,
                              .usage = usage_of(*usage, gpu, selection)});
   }
 }
@@ -144,9 +159,20 @@ GpuView gpu_of(const Device& device, const Snapshot& snapshot, const Selection& 
               .cp_firmware = compute.cp_firmware};
   if (const auto* counters = snapshot.counters.find(device.id)) add_counters(gpu, *counters, selection);
   if (const auto* socket = snapshot.sensors.find(device.gpu)) gpu.sensors = sensors_of(*socket);
+  if (const auto* socket = energy_of(snapshot, device.gpu)) gpu.sensors.idle_watts = socket->idle_watts;
   add_workloads(gpu, device.id, snapshot, selection);
   if (selection.processes) add_processes(gpu, device.id, snapshot, selection);
   return gpu;
+}
+
+HealthView health_of(const health::GpuHealth& health) {
+  HealthView view{.gpu = health.gpu, .model = health.devices.front().model, .healthy = health.healthy()};
+  for (const auto& [reason, finding] : health.findings) {
+    const health::Explanation& each = explain(reason);
+    view.problems.push_back({std::string(each.word), fmt::format("The GPU {}. {}", each.symptom, finding),
+                             std::string(each.remedy), each.critical});
+  }
+  return view;
 }
 
 }  // namespace
@@ -185,8 +211,10 @@ NodeView view_of(const Snapshot& snapshot, std::string_view query, Audience audi
                 .rocr_version = snapshot.counters.rocr_version,
                 .opaque_queues = snapshot.activity.opaque_queues,
                 .sampler_pid = audience == Audience::kLocal ? snapshot.counters.sampler_pid : std::nullopt,
-                .collectors = snapshot.statuses};
+                .collectors = snapshot.statuses,
+                .lists_processes = selection.processes};
   for (const Device& device : snapshot.devices) view.gpus.push_back(gpu_of(device, snapshot, selection));
+  for (const health::GpuHealth& each : snapshot.health) view.health.push_back(health_of(each));
   return view;
 }
 

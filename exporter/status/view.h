@@ -79,6 +79,7 @@ struct SensorView {
   std::map<std::string, double> critical_celsius;  // by sensor
   std::optional<std::vector<std::string>> throttled_by;
   std::string performance_level;
+  std::optional<double> idle_watts;  // while it is unknown, workloads' watts include it
 };
 
 struct BusyView {
@@ -102,6 +103,7 @@ struct GpuView {
   uint32_t passes = 0;
   double window_seconds = 0;
   std::optional<double> last_read_seconds;  // on the clock of monotonic_seconds
+  double totals_seconds = 0;                // likewise: the moment that its workloads' totals have reached
   uint64_t gfxoff_restarts = 0;
   BusyView busy;
   SensorView sensors;
@@ -115,6 +117,22 @@ struct GpuView {
   const EventView* find(std::string_view event) const;
 };
 
+// One reason why a GPU is not healthy.
+struct Problem {
+  std::string reason;
+  std::string detail;
+  std::string remedy;
+  bool critical = false;
+};
+
+// Of a physical GPU, also one that has gone.
+struct HealthView {
+  std::string gpu;
+  std::string model;
+  std::optional<bool> healthy;  // empty where it is not known
+  std::vector<Problem> problems;
+};
+
 struct NodeView {
   std::string node;
   double monotonic_seconds = 0;
@@ -125,6 +143,8 @@ struct NodeView {
   std::optional<int32_t> sampler_pid;  // only for a local audience
   std::vector<SourceStatus> collectors;
   std::vector<GpuView> gpus;
+  std::vector<HealthView> health;
+  bool lists_processes = false;
 
   const GpuView* find(std::string_view name) const;
   // The collector's status for that device, else for its physical GPU, else for the node. Null where it has none.

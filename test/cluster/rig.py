@@ -26,9 +26,10 @@ def run(*command, timeout=600, **options):
     return done.stdout
 
 
-def render(values, namespace="monitoring"):
+def render(values, namespace="monitoring", flags=()):
     """The chart's objects, by kind."""
-    manifest = run(tool("helm"), "template", "wavemeter", CHART, "-n", namespace, "-f", "-", input=yaml.safe_dump(values))
+    manifest = run(tool("helm"), "template", "wavemeter", CHART, "-n", namespace, "-f", "-", *flags,
+                   input=yaml.safe_dump(values))
     objects = {}
     for item in filter(None, yaml.safe_load_all(manifest)):
         objects.setdefault(item["kind"], []).append(item)

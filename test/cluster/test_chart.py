@@ -8,11 +8,11 @@ import pytest
 import yaml
 from control_plane import ControlPlane
 from harness import ROOT, Workspace, shared
-from rig import CHART, PrivateNetwork, render, run, tool
+from rig import CHART, PrivateNetwork, render, run, tool, wait_for
 
 EVERYTHING = {
     "config": {"counters": {"events": ["default", "memory"]}, "workloads": {"dimensions": [], "max_series": 2000000}},
-    "collectors": {"kepler": True, "processes": True},
+    "collectors": {"kepler": True, "dme": True, "processes": True},
     "host": {"rocmDir": "/opt/rocm", "kubeletDir": "/var/snap/microk8s/common/var/lib/kubelet/"},
     "tls": {"secretName": "tls", "requireClientCertificate": True},
     "networkPolicy": {"enabled": True, "from": [{"namespaceSelector": {"matchLabels": {"team": "monitoring"}}}]},
@@ -28,6 +28,7 @@ VARIANTS = {
     "pod monitor": {"podMonitor": {"enabled": True}, "tls": {"secretName": "tls"}, "nodeSelector": {"gpu": "amd"}},
     "demo": {"demo": {"enabled": True, "scenario": {"tenants": [{"pod": "a/b", "gpu": 0}]}}},
     "nri": NRI,
+    "openshift": {"openshift": True, "podMonitor": {"enabled": True}},
 }
 
 
@@ -109,6 +110,42 @@ def test_the_gpu_operator_can_evict_the_pod_and_keep_it_away(values):
     pod = pod_of(values)["spec"]
     assert any(mount["mountPath"].startswith("/dev/dri") for mount in pod["containers"][0]["volumeMounts"])
     assert {toleration.get("key") for toleration in pod["tolerations"]} == {"amd.com/gpu", "amd-gpu-unhealthy"}
+
+
+def test_the_notes_warn_of_a_toleration_that_would_block_a_driver_upgrade(api):
+    def notes(*flags):
+        return api.helm("install", "notes", CHART, "-n", "monitoring", "--dry-run=client", *flags).partition("NOTES:")[2]
+
+    assert "cannot be unloaded" in notes("--set=tolerations[0].operator=Exists")
+    assert "cannot be unloaded" not in notes()
+    assert "openshift.io/cluster-monitoring=true" in notes("--set=openshift=true")
+
+
+def test_on_openshift_the_pod_may_use_the_scc_and_platform_monitoring_may_find_it(api):
+    values, has_sccs = {"serviceMonitor": {"enabled": True}}, ["--api-versions=security.openshift.io/v1"]
+    assert "Role" not in render({**values, "openshift": False}, flags=has_sccs)
+    objects = render(values, flags=has_sccs)
+    api.kubectl("apply", "--filename=-", input=yaml.safe_dump_all(objects["Role"] + objects["RoleBinding"]))
+
+    def may(account, verb, resource, namespace="monitoring", **more):
+        attributes = {"namespace": namespace, "verb": verb, "resource": resource, **more}
+        review = {"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview",
+                  "spec": {"user": f"system:serviceaccount:{account}", "resourceAttributes": attributes}}
+        answer = api.kubectl("create", "--filename=-", "--output=json", input=json.dumps(review))
+        return json.loads(answer)["status"]["allowed"]
+
+    pod = objects["DaemonSet"][0]["spec"]["template"]
+    own, prometheus = f"monitoring:{pod['spec']['serviceAccountName']}", "openshift-monitoring:prometheus-k8s"
+    scc = {"group": "security.openshift.io", "name": pod["metadata"]["annotations"]["openshift.io/required-scc"]}
+    wait_for("the roles", lambda: may(own, "use", "securitycontextconstraints", **scc) and may(prometheus, "watch", "pods"))
+    assert may(prometheus, "list", "endpoints") and not may(prometheus, "list", "pods", namespace="default")
+    assert not may("monitoring:default", "use", "securitycontextconstraints", **scc) and not may(own, "list", "pods")
+
+
+def test_each_view_is_scraped_as_a_job_of_its_own():
+    endpoints = render(EVERYTHING)["ServiceMonitor"][0]["spec"]["endpoints"]
+    assert {each["path"]: each["relabelings"][-1]["replacement"] for each in endpoints if each["honorLabels"]} == {
+        "/metrics": "wavemeter", "/metrics/dme": "wavemeter-dme", "/metrics/kepler": "wavemeter-kepler"}
 
 
 def test_nri_replaces_privileged():

@@ -18,7 +18,8 @@ TENANT = {"pod": "team/trainer", "bursts": {"count": 1, "busy": "500ms"}, "rates
 FLAGS = ["--no-collector.ebpf", "--collector.processes", "--collector.kepler", "--node.name", "node"]
 
 UNITS = ("partition", "xcc", "se", "sa", "wgp", "cu", "channel")
-LABELS_THAT_VARY = {"pid", "pod_uid", "pod_id", "container_id", "version", "compiler", "library", "card", "render_node"}
+LABELS_THAT_VARY = {"pid", "pod_uid", "pod_id", "container_id", "version", "compiler", "library", "card", "render_node",
+                    "driver_version"}
 # What these show depends on the moment of the scrape, or on the machine's load.
 FAMILIES_THAT_VARY = re.compile(r"amdgpu_power_model_|amdgpu_idle_power|wavemeter_http_requests|wavemeter_counters_restarts")
 VALUES_THAT_REPEAT = re.compile(r"_(info|limit|up|sq_waves_total|simds|xccs|compute_units)$|^wavemeter_workload")

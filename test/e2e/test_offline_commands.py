@@ -195,3 +195,10 @@ def test_decode_says_when_there_is_nothing_to_read(workspace):
     assert 'line 2: "radv:x" is not' in workspace.run("pm4", "decode", input="\n0: radv:x\n", status=1).stderr
     assert "No such file" in workspace.run("pm4", "decode", workspace.path / "absent", status=1).stderr
     assert "Is a directory" in workspace.run("pm4", "decode", workspace.path, status=1).stderr
+
+
+def test_decode_refuses_what_is_past_its_limit(workspace):
+    with workspace.write("huge", "").open("wb") as file:
+        file.truncate(600 * 10**6)
+    assert "limit of 64 MiB" in workspace.run("pm4", "decode", file.name, status=1).stderr
+    assert "limit of 64 MiB" in workspace.run("pm4", "decode", "/dev/zero", status=1).stderr

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from billing import joining
 from counting import TENTH_BUSY
 from harness import wait_until
 
@@ -54,12 +55,46 @@ class Page:
         wait_until(lambda: sum(bool(re.search(pattern, text)) for text in self.each(selector)) >= count,
                    f"{count} of {selector} with {pattern!r}")
 
+    def pick(self, device):
+        self.driver.execute_script("[...document.links].find(link => link.text === arguments[0]).click()", device)
+        self.wait_for("#device .title", re.escape(device))
+
+    def rows(self):
+        """The node's table: each device's cells, by their headings."""
+        headings, *rows = self.each("#devices tr", "[...node.cells].map(cell => cell.innerText.trim())") or [[]]
+        return {row[0]: dict(zip(headings, row)) for row in rows}
+
+    def record(self, selector):
+        """From now on, recorded() has each text that the first such element has had, and None if there was none."""
+        self.driver.execute_script("""
+            const seen = (window.seen ??= {})[arguments[0]] = new Set();
+            new MutationObserver(() => seen.add(document.querySelector(arguments[0])?.innerText ?? null))
+                .observe(document.body, {subtree: true, childList: true, characterData: true});""", selector)
+
+    def recorded(self, selector):
+        return set(self.driver.execute_script("return [...seen[arguments[0]]]", selector))
+
+    def faint_text(self):
+        """Visible text below WCAG's 4.5 to 1."""
+        return self.driver.execute_script("""
+            const luminance = colour => colour.match(/[\\d.]+/g).slice(0, 3).map(value => value / 255)
+                .map(value => value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4)
+                .reduce((sum, value, i) => sum + value * [0.2126, 0.7152, 0.0722][i], 0.05);
+            const behind = node => (colour => colour === 'rgba(0, 0, 0, 0)' ? behind(node.parentElement) : colour)(
+                getComputedStyle(node).backgroundColor);
+            return [...document.body.querySelectorAll('*')].filter(node => {
+                if (!node.checkVisibility() || ![...node.childNodes].some(child => child.data?.trim())) return false;
+                const ratio = luminance(getComputedStyle(node).color) / luminance(behind(node));
+                return Math.max(ratio, 1 / ratio) < 4.5;
+            }).map(node => node.outerHTML)""")
+
     def overflows(self):
-        return self.each("html", "node.scrollWidth > node.clientWidth")[0]
+        return any(self.each("html, .card", "node.scrollWidth > node.clientWidth"))
 
     def background_in(self, scheme, picture):
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia",
                                     {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
+        assert self.faint_text() == []
         if directory := os.environ.get("WAVEMETER_SCREENSHOTS"):
             self.resize(*self.each("body", "[node.scrollWidth, node.scrollHeight]")[0])
             self.driver.save_screenshot(f"{directory}/{picture}-{scheme}.png")
@@ -100,8 +135,25 @@ def test_one_gpu_is_drawn_like_its_chip_and_stays_live(page, serve):
     page.wait_for("[data-event=sq_waves] .caption", r"\b(1\.9\d?|2|2\.0\d)M waves/s")
     assert len(set(page.each("[data-event=sq_waves] .cell", "getComputedStyle(node).backgroundColor"))) > 5
 
+    (busiest,) = page.each("[data-event=sq_waves] .cell.busiest", "node.title")
+    (waves,) = [each["counts"] for each in daemon.get("/status.json?events=sq_waves").json()["gpus"][0]["events"]
+                if each["name"] == "sq_waves"]
+    cell = waves["cells"][waves["values"].index(max(waves["values"]))]
+    assert busiest.startswith("se={se},sa={sa},wgp={wgp}:".format(**cell))
+
+    page.driver.find_element("id", "health").click()
+    page.driver.refresh()
+    page.wait_for("[data-event=sq_waves] .caption")
+
+    # The other panels go on while a figure that changes is selected.
+    selected = page.driver.execute_script(
+        "getSelection().selectAllChildren(document.querySelector('.facts')); return getSelection().toString()")
     daemon.ctl("add", {"process": MARKUP, "rates": {"sq_waves": 6.0e6}})
+    page.wait_for("#devices", re.escape(MARKUP))
+    assert "Power" in selected and page.driver.execute_script("return getSelection().toString()") == selected
+    page.driver.execute_script("getSelection().removeAllRanges()")
     page.wait_for(".workload", r"(?s)\d+%.*estimated", count=2)
+    assert sum(int(text.rstrip("%")) for text in page.each(".workload .share") if "%" in text) <= 101
     assert any(MARKUP in name for name in page.each(".workload .name")) and not page.each("img")
     assert page.background_in("dark", "one") < 50 < 200 < page.background_in("light", "one")
     page.resize(380)
@@ -112,40 +164,112 @@ def test_one_gpu_is_drawn_like_its_chip_and_stays_live(page, serve):
     assert fetched and all(url.startswith(daemon.url) for url in fetched)
     assert page.driver.get_log("browser") == []
     assert daemon.get("/status.json?events=sq_waves").json()["gpus"][0]["processes"] == []
+    page.wait_for("#device", "--collector.processes")
 
     daemon.run("pause")
-    page.wait_for(".gpu .notice", "paused.*wavemeter resume")
+    page.wait_for("#device .notice", "(?s)paused.*wavemeter resume")
     daemon.stop()
     page.wait_for("#offline", "does not answer")
+    assert page.faint_text() == []
 
 
 def test_busy_is_a_share_of_time_even_where_the_firmware_says_nothing(page, serve):
     daemon = serve("rx9070xt,mi300x-cpx", {"tenants": [{"pod": "team/server", "gpu": [0, 3], **TENTH_BUSY}]})
     page.open(daemon)
-    page.wait_for(".facts", r"Busy\s+(8|9|10|11|12)%", count=2)
-    page.wait_for(".facts", r"Busy\s+0%", count=7)
+    page.wait_for("td.busy", r"^(8|9|10|11|12)%", count=2)
+    page.wait_for("td.busy", r"^0%", count=7)
 
 
 def test_an_apu_shows_gtt_and_says_that_its_power_includes_the_cpu(page, serve):
     tenants = [{"pod": "team/model", "vram": "4GiB"}]
     page.open(serve("780m,rx9070xt", {"tenants": tenants}, flags=["--no-collector.counters"]))
+    page.wait_for("td.address", count=2)
+    page.pick("0000:03:00.0")
     page.wait_for(".workload", r"(?s)team/model.*–\s+4\.\d GiB")
-    apu, discrete = page.each(".gpu", "node.textContent")
+    (apu,) = page.each("#device")
+    page.pick("0000:07:00.0")
+    (discrete,) = page.each("#device")
     assert all(text in apu and text not in discrete for text in ("Power with CPU", "Watts with CPU", "GTT"))
 
 
-def test_eight_gpus_and_a_collector_with_its_remedy(page, serve):
-    daemon = serve("mi300x:8")
+def test_the_node_of_64_partitions_shows_the_sick_and_the_idle_first(page, serve):
+    tenants = [{"pod": "team/job", "gpu": [0, 1, 9], "vram": "2GiB"}, {"process": "probe", "gpu": 1}]
+    daemon = serve("mi300x-cpx:8", {"tenants": tenants}, flags=["--counters.events=minimal", "--collector.processes"])
+    boards = [board["gpu"] for board in daemon.truth()["boards"]]
+    busy = [f"{boards[0]}/0", f"{boards[0]}/1", f"{boards[1]}/1"]
     page.open(daemon, width=1920)
-    page.wait_for("[data-event=sq_busy_cycles] .of-xcc > .unit", count=64)
-    assert len(page.each("[data-event=sq_busy_cycles] .cell")) == 8 * 8 * 4
-    page.wait_for("[data-event=gl2c_hit]", count=8)
-    assert len(page.each("[data-event=gl2c_hit] .cell")) == 8 * 8 * 16
-    assert not page.overflows()
+    page.wait_for("td.busy", "^(9.|100)%", count=3)
+    page.wait_for("#health", "^healthy$")
+    page.wait_for("td.state", "idle", count=61)
+    rows = page.rows()
+    assert len(rows) == 64 and list(rows)[-3:] == busy
 
-    daemon.ctl("fault", "profiler", 2)
-    page.wait_for("#states tr", r"(?s)counters.*0000:0b:00\.0.*other_profiler.*wavemeter pause")
-    page.wait_for("#health", "down")
-    page.wait_for(".working", "counters × 7")
-    assert page.background_in("dark", "eight") < page.background_in("light", "eight")
+    # A partition has its own figures, and those of its board stand once, apart.
+    assert list(rows[busy[0]]) == ["GPU", "State", "Busy", "VRAM", "Workloads"]
+    assert re.match(r"2\.\d GiB", rows[busy[0]]["VRAM"]) and rows[f"{boards[0]}/2"]["VRAM"] == "–"
+    page.wait_for("tr.board", r"(?s)\d+ W.*/ 192\.0 GiB", count=8)
+    page.pick(busy[1])
+    page.wait_for("tr.process", r"(?s)\d+\s*probe.*\d+%")
+    page.wait_for("[data-event=sq_busy_cycles] .cell", count=4)
+    assert not re.search("Power|Clock|Hottest|192", page.each(".facts")[0])
+
+    daemon.ctl("fault", "vanish", 7 * 8)
+    daemon.ctl("fault", "ecc", 6 * 8)
+    daemon.ctl("fault", "sysfs-block", 5 * 8)
+    page.wait_for("#problems .notice", rf"(?s){boards[7]}.*has gone.*power cycle")
+    page.wait_for("#problems .notice", rf"(?s){boards[6]}.*uncorrectable.*Drain the node")
+    page.wait_for("tr.board", rf"(?s){boards[5]}.*health unknown\s+–\s+–\s+–\s+–")
+    daemon.ctl("fault", "profiler", 9)
+    page.wait_for("#collectors .notice", rf"(?s)counters on {busy[2]}: other_profiler.*wavemeter pause")
+    page.wait_for("#health", "2 GPUs sick, .* down")
+    rows = page.rows()
+    assert [name.partition("/")[0] for name in rows][:9] == [boards[6]] * 8 + [boards[7]]
+    assert rows[boards[7]]["State"] == "gone" and "sensors: blocked" in rows[f"{boards[5]}/0"]["State"]
+    remedies = page.each(".notice.bad:not(#offline), .notice.warn", "node.querySelector('.remedy')?.innerText")
+    assert len(remedies) >= 4 and all(remedies)
+
+    for width in [1920, 380]:
+        page.resize(width)
+        assert not page.overflows()
+        assert all(page.each("td.vram", "node.checkVisibility()")) and page.each(".workload .vram")
+        assert page.background_in("dark", f"node-{width}") < page.background_in("light", f"node-{width}")
     assert page.driver.get_log("browser") == []
+
+
+def test_no_figure_is_false_through_rotation_faults_and_a_restart(page, boot, serve, workspace):
+    node = boot("mi300x")
+    flags = ["--counters.events=default,compute,flops", "--counters.dimensions=xcc,se"]
+    first = serve(flags=flags, **joining(workspace))
+    page.open(first)
+    assert first.wait_for(lambda m: m.get("amdgpu_idle_power_watts")).value("wavemeter_counters_passes") >= 3
+    node.ctl("add", "{pod: team/trainer, watts: 300}")
+    watts, active, caption = ".workload .watts", ".workload .active", "[data-event=sq_busy_cycles] .caption"
+
+    def wait_for_figures():
+        page.wait_for(watts, r"^(29\d|30\d)$")
+        page.wait_for(active, r"^(9\d|100)%$")
+
+    page.wait_for(caption, "busiest")
+    page.record(caption)
+    wait_for_figures()
+    page.record(watts)
+    page.record(active)
+    node.ctl("fault", "sysfs-block", 0)
+    page.wait_for("td.state", "sensors: blocked")
+    assert page.each(watts) == ["–"] and page.rows()["0000:03:00.0"]["Power"] == "–"
+    node.ctl("clear", "sysfs-block", 0)
+    wait_for_figures()
+    assert len(page.recorded(caption)) > 0 and None not in page.recorded(caption)
+
+    node.ctl("fault", "hang", 0)
+    page.wait_for("#device .notice", "hung")
+    node.ctl("clear", "hang", 0)
+    page.wait_for(caption)
+    first.stop()
+    page.wait_for("#offline", "does not answer")
+    serve(flags=[*flags, "--web.listen-address", first.address], **joining(workspace))
+    page.wait_for("#health", "^(?!unreachable)")
+    wait_for_figures()
+    for selector, least, most in [(watts, 270, 330), (active, 80, 100)]:
+        figures = [int(text.rstrip("%")) for text in page.recorded(selector) - {None, "–"}]
+        assert figures and least <= min(figures) and max(figures) <= most, (selector, figures)

@@ -33,7 +33,7 @@ def lines(guest, command):
 
 @pytest.mark.xdist_group("slurm")
 def test_a_bill_by_account_matches_the_truth(tmp_path):
-    with SlurmGuest(tmp_path, examples.script("docs/jobs.md", "epilog")) as guest:
+    with SlurmGuest(tmp_path, examples.script("docs/billing.md", "epilog")) as guest:
         servers = [guest.start(command) for command in (SERVE, "slurmctld -D", "/etc/slurm/in-pod slurmd -D")]
 
         def wait_for(command):

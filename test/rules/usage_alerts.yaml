@@ -60,19 +60,3 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: "n", gpu: g, kind: pod, namespace: a, pod: squatter}
             exp_annotations: {summary: "The pod a/squatter uses GPU g on n, which the kubelet did not give it."}
-
-  - interval: 1m
-    input_series:
-      - {series: 'amdgpu_workload_active_seconds_total{instance="n", gpu="0", kind="pod", pod="job"}', values: 0+60x30}
-      - {series: 'amdgpu_workload_active_seconds_total{instance="n", gpu="1", kind="pod", pod="job"}', values: 0+58x30}
-      - {series: 'amdgpu_workload_active_seconds_total{instance="n", gpu="2", kind="pod", pod="job"}', values: 0+55x30}
-      - {series: 'amdgpu_workload_active_seconds_total{instance="n", gpu="3", kind="pod", pod="job"}', values: 0+40x30}
-      - {series: 'amdgpu_workload_active_seconds_total{instance="n", gpu="4", kind="pod", pod="job"}', values: 0x30}
-      - {series: 'amdgpu_workload_active_seconds_total{instance="n", gpu="5", kind="pod", pod="other"}', values: 0+9x30}
-    alert_rule_test:
-      - {alertname: AmdGpuStraggler, eval_time: 10m}
-      - alertname: AmdGpuStraggler
-        eval_time: 25m
-        exp_alerts:
-          - exp_labels: {severity: info, instance: "n", gpu: 3, kind: pod, pod: job}
-            exp_annotations: {summary: GPU 3 on n is over 20% behind the other GPUs of job.}

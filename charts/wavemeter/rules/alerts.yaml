@@ -2,37 +2,61 @@
 groups:
   - name: wavemeter-hardware-alerts
     rules:
-      - alert: AmdGpuUncorrectableErrors
-        expr: sum without (severity) (increase(amdgpu_ecc_errors_total{severity="uncorrectable"}[30m])) > 0
+      # Generated from collector/health/reasons.h by scripts/generate-metrics-doc.
+      - alert: AmdGpuMissing
+        expr: |-
+          group without (reason) (amdgpu_health_info{reason="gone"})
+          or on (job, instance, gpu) group by (job, instance, node, gpu) (
+            last_over_time(amdgpu_info[6h]) unless on (job, instance, gpu) amdgpu_info and on (job, instance) up == 1
+          )
+        for: 5m
         labels: {severity: critical}
         annotations:
-          summary: GPU {{ $labels.gpu }} on {{ $labels.instance }} has new uncorrectable errors in {{ $labels.block }}.
+          summary: GPU {{ $labels.gpu }} on {{ $labels.instance }} has gone.
+      - alert: AmdGpuUncorrectableErrors
+        expr: |-
+          group without (reason) (amdgpu_health_info{reason="uncorrectable_ecc"})
+        labels: {severity: critical}
+        annotations:
+          summary: GPU {{ $labels.gpu }} on {{ $labels.instance }} has uncorrectable ECC errors.
+      - alert: AmdGpuBadPages
+        expr: |-
+          group without (reason) (amdgpu_health_info{reason="retired_pages"})
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: GPU {{ $labels.gpu }} on {{ $labels.instance }} has bad memory pages.
       - alert: AmdGpuReset
-        expr: increase(amdgpu_resets_total[30m]) > 0
+        expr: |-
+          group without (reason) (amdgpu_health_info{reason="reset"})
         labels: {severity: warning}
         annotations:
           summary: GPU {{ $labels.gpu }} on {{ $labels.instance }} was reset.
-      - alert: AmdGpuMissing
+      - alert: AmdGpuPcieLinkDegraded
         expr: |-
-          group by (job, instance, gpu) (last_over_time(amdgpu_info[6h])) unless on (job, instance, gpu) amdgpu_info
-          and on (job, instance) up == 1
-        for: 5m
-        labels: {severity: critical}
-        annotations:
-          summary: GPU {{ $labels.gpu }} has gone from {{ $labels.instance }}.
-      - alert: AmdGpuXgmiLinkDown
-        expr: amdgpu_xgmi_link_up == 0 and max_over_time(amdgpu_xgmi_link_up[6h]) == 1
+          group without (reason) (amdgpu_health_info{reason="pcie_degraded"})
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: XGMI link {{ $labels.link }} of GPU {{ $labels.gpu }} on {{ $labels.instance }} went down.
+          summary: GPU {{ $labels.gpu }} on {{ $labels.instance }} has a narrow PCIe link.
+      - alert: AmdGpuXgmiLinkDown
+        expr: |-
+          group without (reason) (amdgpu_health_info{reason="xgmi_link_down"})
+          or on (job, instance, gpu) group by (job, instance, node, gpu) (
+            amdgpu_xgmi_link_up == 0 and max_over_time(amdgpu_xgmi_link_up[6h]) == 1
+          )
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: GPU {{ $labels.gpu }} on {{ $labels.instance }} has lost an XGMI link.
       - alert: AmdGpuThermalThrottling
-        expr: max without (cause) (rate(amdgpu_throttled_seconds_total{cause=~"thermal_.*|prochot"}[5m])) > 0.1
+        expr: |-
+          group without (reason) (amdgpu_health_info{reason="throttling"})
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: >-
-            Heat slows GPU {{ $labels.gpu }} on {{ $labels.instance }} for {{ $value | humanizePercentage }} of the time.
+          summary: GPU {{ $labels.gpu }} on {{ $labels.instance }} is slowed by heat.
+      # End of the generated part.
 
   - name: wavemeter-usage-alerts
     rules:
@@ -68,15 +92,17 @@ groups:
             The {{ $labels.kind }} {{ if $labels.pod }}{{ $labels.namespace }}/{{ end }}{{ $labels.pod }}{{ $labels.name }}{{ $labels.job_id }}
             uses GPU {{ $labels.gpu }} on {{ $labels.instance }}, which the kubelet did not give it.
       - alert: AmdGpuStraggler
+        # Jobs divide their work less evenly than like GPUs keep their clocks.
         expr: |-
-          workload:amdgpu_active:rate5m{kind!~"unattributed|overflow"} > 0
-          < ignoring (gpu, partition) group_left
-          0.8 * (quantile without (gpu, partition) (0.5, workload:amdgpu_active:rate5m > 0) > 0.5)
+          min without (measure, model) (
+            workload:amdgpu_pace_of_peers:ratio{measure!="work"} < 0.9 or workload:amdgpu_pace_of_peers:ratio < 0.8
+          )
+          and workload:amdgpu_active:rate5m > 0.5
         for: 15m
         labels: {severity: info}
         annotations:
           summary: >-
-            GPU {{ $labels.gpu }} on {{ $labels.instance }} is over 20% behind the other GPUs of
+            GPU {{ $labels.gpu }} on {{ $labels.instance }} keeps {{ $value | humanizePercentage }} of the pace of the other GPUs of
             {{ $labels.pod }}{{ $labels.name }}{{ $labels.job_id }}.
 
   - name: wavemeter-exporter-alerts

@@ -4,7 +4,9 @@ groups:
     rules:
       - record: gpu:amdgpu_board_fraction:ratio
         expr: |-
-          group without (model, target, device_id, unique_id, card, render_node) (amdgpu_info)
+          group without (
+            model, target, device_id, unique_id, card, render_node, driver_version, vbios_version, serial_number, uuid
+          ) (amdgpu_info)
           / on (job, instance, gpu) group_left count by (job, instance, gpu) (amdgpu_info)
       - record: workload:amdgpu_active:rate5m
         expr: sum without (method) (rate(amdgpu_workload_active_seconds_total[5m]))
@@ -18,6 +20,42 @@ groups:
             workload:amdgpu_watts:rate5m * on (namespace, pod) group_left (team) pod:amdgpu_team:info
             or ignoring (team) workload:amdgpu_watts:rate5m
           )
+
+  # Collective kernels spin while they wait, so all GPUs of a job are equally busy. These say how fast each one is.
+  - name: wavemeter-stragglers
+    rules:
+      # The GPUs that a workload really uses. Those of one model are peers.
+      - record: workload:amdgpu_peer:info
+        expr: |-
+          group without () (
+            workload:amdgpu_active:rate5m{kind!~"unattributed|overflow"}
+            > ignoring (gpu, partition) group_left 0.5 * max without (gpu, partition) (workload:amdgpu_active:rate5m)
+          )
+          * on (job, instance, gpu, partition) group_left (model) amdgpu_info
+      # The upper quartile leaves out the low clocks between bursts.
+      - record: workload:amdgpu_pace:5m
+        labels: {measure: clock}
+        expr: |-
+          workload:amdgpu_peer:info * on (job, instance, gpu) group_left
+          quantile_over_time(0.75, amdgpu_clock_hertz{clock="sclk"}[5m])
+      # Any busy GPU may be at its power cap. What that costs shows in its clock.
+      - record: workload:amdgpu_pace:5m
+        labels: {measure: throttling}
+        expr: |-
+          workload:amdgpu_peer:info * on (job, instance, gpu) group_left ()
+          (1 - max without (cause) (rate(amdgpu_throttled_seconds_total{cause!="power"}[5m])))
+      # A kernel that spins runs instructions, but launches no waves.
+      - record: workload:amdgpu_pace:5m
+        labels: {measure: work}
+        expr: |-
+          workload:amdgpu_peer:info * ignoring (model) group_left () (
+            sum without (xcc, se, sa, wgp) (rate(amdgpu_workload_sq_waves_total[5m]))
+            / on (job, instance, gpu, partition) group_left () (rate(amdgpu_event_seconds_total{event="sq_waves"}[5m]) > 0)
+          )
+      - record: workload:amdgpu_pace_of_peers:ratio
+        expr: |-
+          workload:amdgpu_pace:5m / ignoring (gpu, partition) group_left ()
+          (quantile without (gpu, partition) (0.5, workload:amdgpu_pace:5m) > 0)
 
   # What was used in each minute, to be added up with sum_over_time(). increase() would miss all that a pod used before
   # its first scrape, which for a short job is everything. So each counter is compared with its last earlier value:

@@ -42,6 +42,12 @@ labels:
 {{- prepend (.Values.networkPolicy.namespaces | default list) .Release.Namespace | uniq | toJson -}}
 {{- end -}}
 
+{{/* Empty anywhere else. */}}
+{{- define "wavemeter.onOpenShift" -}}
+{{- $detected := .Capabilities.APIVersions.Has "security.openshift.io/v1" -}}
+{{- if kindIs "bool" .Values.openshift | ternary .Values.openshift $detected }}true{{ end -}}
+{{- end -}}
+
 {{/* The kubelet has no client certificate, so where one is required it can only see that the port is open. */}}
 {{- define "wavemeter.probe" -}}
 {{- $tls := (index . 0).Values.tls -}}

@@ -4,6 +4,7 @@
 {{- $monitor := $root.Values.monitor -}}
 {{- $jobs := dict "/metrics" "wavemeter" -}}
 {{- if $root.Values.collectors.kepler }}{{ $_ := set $jobs "/metrics/kepler" "wavemeter-kepler" }}{{ end -}}
+{{- if $root.Values.collectors.dme }}{{ $_ := set $jobs "/metrics/dme" "wavemeter-dme" }}{{ end -}}
 selector:
   matchLabels:
     {{- include "wavemeter.selectorLabels" $root | nindent 4 }}

@@ -18,6 +18,9 @@ spec:
         {{- merge dict (include "wavemeter.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
       annotations:
         checksum/config: {{ include (print .Template.BasePath "/configmap.yaml") . | sha256sum }}
+        {{- if include "wavemeter.onOpenShift" . }}
+        openshift.io/required-scc: privileged
+        {{- end }}
         {{- with .Values.nri.devices }}
         devices.nri.io/container.wavemeter: |
           {{- range . }}

@@ -1,4 +1,4 @@
-# It has no role and no token. It exists so that admission policies can exempt these pods alone.
+# It has no token. It exists so that admission policies and OpenShift's SCC can exempt these pods alone.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

@@ -29,9 +29,11 @@ Explanation explain(Reason reason) {
       return {"no_topology", "KFD's topology does not describe this GPU, or may not be read",
               "In a container, allow /dev/kfd and /dev/dri in its device cgroup."};
     case Reason::kUnsupportedTarget:
-      return {"unsupported_target", "There are no register tables for this chip, so it gets no packets", ""};
+      return {"unsupported_target", "There are no register tables for this chip, so it gets no packets",
+              "A later wavemeter may have them. Sensors, time and energy do not need them."};
     case Reason::kVirtualFunction:
-      return {"virtual_function", "The counters of an SR-IOV virtual function belong to its host", ""};
+      return {"virtual_function", "The counters of an SR-IOV virtual function belong to its host",
+              "Pass the whole GPU through to count on it. Time and memory are still measured."};
     case Reason::kOldFirmware:
       return {"old_firmware", "Counter packets can reset a GPU with this firmware, so it gets none",
               "Update amdgpu's firmware. To count at that risk, set counters.min_firmware to off."};

@@ -52,6 +52,7 @@ DeviceCounters DeviceCounter::snapshot() const {
                      .passes = recipe_.plan ? static_cast<uint32_t>(recipe_.plan->passes.size()) : 0,
                      .windows = reader_.kept_windows(),
                      .last_read = reader_.last_read(),
+                     .settled_until = reader_.windows().settled_until(),
                      .dropped_windows = reader_.dropped_windows(),
                      .restarts = reader_.restarts(),
                      .faults = troubles_.counts(),

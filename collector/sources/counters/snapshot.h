@@ -56,6 +56,7 @@ struct DeviceCounters {
   uint32_t passes = 0;
   uint64_t windows = 0;  // read and kept
   std::optional<TimePoint> last_read;
+  TimePoint settled_until;  // the end of the latest window that is in the accounts, with counters or without
   std::map<std::string_view, uint64_t> dropped_windows;  // by reason
   std::map<std::string_view, uint64_t> restarts;         // by reason
   std::map<std::string_view, uint64_t> faults;           // by reason

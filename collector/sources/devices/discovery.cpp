@@ -1,5 +1,7 @@
 #include "collector/sources/devices/discovery.h"
 
+#include <sys/utsname.h>
+
 #include <algorithm>
 #include <map>
 
@@ -92,6 +94,24 @@ bool has_gtt_for_vram(const KfdNode& node, const std::string& directory) {
   return carve_out < read_integer<uint64_t>(directory + "/mem_info_gtt_total");
 }
 
+// Only AMD's DKMS module has a version of its own.
+std::string driver_version(const std::string& sysfs) {
+  utsname system{};
+  ::uname(&system);
+  return read_value(sysfs + "/module/amdgpu/version").value_or(system.release);
+}
+
+// amd-smi spreads the unique id around the device id and a function's number, which is 0xff for a whole GPU.
+std::string uuid_of(const Device& device, const KfdNode* node) {
+  const uint64_t of_socket = parse_integer<uint64_t>(device.unique_id, 16).value_or(0);
+  const uint64_t id = node != nullptr && node->unique_id != 0 ? node->unique_id : of_socket;
+  if (id == 0) return {};
+  // Older drivers give all partitions one id.
+  const uint32_t function = id == of_socket && device.partition > 0U ? *device.partition : 0xFF;
+  return fmt::format("{:02x}{:02x}{:04x}-0000-1000-80{:02x}-{:012x}", id >> 56, function, device.pci_device_id,
+                     id >> 48 & 0xFF, id & 0xFFFF'FFFF'FFFF);
+}
+
 // What all of a socket's partitions share.
 Device describe_socket(const std::string& sysfs, const std::string& address, const Socket& socket) {
   const KfdNode no_node;
@@ -115,6 +135,12 @@ Device describe_socket(const std::string& sysfs, const std::string& address, con
   if (unique_id != 0) device.unique_id = fmt::format("{:016x}", unique_id);
   device.apu = is_apu_id(device.pci_device_id) || (!device.sysfs.empty() && has_northbridge_rail(device.sysfs));
   device.vram_is_gtt = device.apu && has_gtt_for_vram(node, device.sysfs);
+  device.nameplate = {.driver_version = driver_version(sysfs),
+                      .vbios_version = attribute("vbios_version"),
+                      .serial_number = attribute("serial_number"),
+                      .part_number = attribute("product_number"),
+                      .compute_partition = attribute("current_compute_partition"),
+                      .memory_partition = attribute("current_memory_partition")};
   return device;
 }
 
@@ -134,6 +160,7 @@ void add_devices(const Device& shared, Socket socket, bool partitioned, std::vec
     Device& device = devices.emplace_back(shared);
     if (partitioned) device.partition = index;
     if (index == 0) device.plugin_id = device.gpu;
+    device.uuid = uuid_of(device, partition.node);
     if (partition.node != nullptr) {
       device.compute = partition.node->compute;
       device.render_minor = partition.node->render_minor;

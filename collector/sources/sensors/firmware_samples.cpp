@@ -57,6 +57,8 @@ constexpr Conversion kConversions[] = {
     {Field::kPcieSpeed, Quantity::kPcieSpeed, "", 1e8},
     {Field::kPcieRecoveries, Quantity::kPcieRecoveries},
     {Field::kPcieReplays, Quantity::kPcieReplays},
+    {Field::kPcieReplayRollovers, Quantity::kPcieReplayRollovers},
+    {Field::kPcieMegabits, Quantity::kPcieTraffic, "", 1e6, 8},
     {Field::kPcieNaksSent, Quantity::kPcieNaks, "sent"},
     {Field::kPcieNaksReceived, Quantity::kPcieNaks, "received"},
     {Field::kXgmiReadKibibytes, Quantity::kXgmiBytes, "", 1024, 1, Instances::kEach, "read"},
@@ -115,6 +117,16 @@ void offer_partition_activity(const GpuMetrics& metrics, size_t partitions, std:
   }
 }
 
+// A table lists only the XCCs that there are, in order, whether by partition or not.
+void offer_xcc_activity(const GpuMetrics& metrics, std::vector<Sample>& samples) {
+  size_t xcc = 0;
+  for (const GpuMetrics::Value& value : metrics.values) {
+    if (value.field != Field::kXccActivity && value.field != Field::kPartitionXccActivity) continue;
+    if (xcc == kMostInstances) return;
+    offer_if_plausible(samples, {Quantity::kXccBusy, std::to_string(xcc++), "", static_cast<double>(value.raw) / 100});
+  }
+}
+
 }  // namespace
 
 void offer_firmware_samples(const GpuMetrics& metrics, const ApuUnits& units, uint32_t partitions,
@@ -126,6 +138,7 @@ void offer_firmware_samples(const GpuMetrics& metrics, const ApuUnits& units, ui
     convert(metrics, {Field::kApuGfxActivity, Quantity::kBusy, "", 1, *units.counts_when_busy}, samples);
     convert(metrics, {Field::kApuVideoActivity, Quantity::kVideoBusy, "", 1, *units.counts_when_busy}, samples);
   }
+  offer_xcc_activity(metrics, samples);
   if (partitions > 0) offer_partition_activity(metrics, partitions, samples);
 }
 

@@ -65,9 +65,11 @@ enum class Field : uint8_t {
   kRegulatorThermalCycles,
   kMemoryThermalCycles,
   kPcieLanes,
-  kPcieSpeed,  // tenths of a GT/s
+  kPcieSpeed,     // tenths of a GT/s
+  kPcieMegabits,  // a second, as amd-smi takes it
   kPcieRecoveries,
   kPcieReplays,
+  kPcieReplayRollovers,
   kPcieNaksSent,
   kPcieNaksReceived,
   kXgmiReadKibibytes,

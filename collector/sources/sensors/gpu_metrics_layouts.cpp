@@ -54,7 +54,7 @@ constexpr auto instinct(InstinctOffsets at) {
   return join(u16(4, kHotspotTemperature, kMemoryTemperature, kSocRegulatorTemperature, kCurrentWatts, kGfxActivity,
                   kMemoryActivity),
               u64(at.energy, kEnergy), u16(at.link, kPcieLanes, kPcieSpeed),
-              u64(at.recoveries, kPcieRecoveries, kPcieReplays),
+              u64(at.recoveries - 8, kPcieMegabits, kPcieRecoveries, kPcieReplays, kPcieReplayRollovers),
               run(at.xgmi, 8, 8, kXgmiReadKibibytes, kXgmiWriteKibibytes), run(at.clocks, 2, 8, kGfxClock),
               run(at.clocks + 16, 2, 4, kSocClock, kVideoClock, kDecoderClock), u16(at.clocks + 40, kMemoryClock));
 }
@@ -126,8 +126,10 @@ constexpr std::pair<uint32_t, Field> kAttributes[] = {
     {14, kMemoryThermalCycles},
     {16, kPcieLanes},
     {17, kPcieSpeed},
+    {23, kPcieMegabits},
     {24, kPcieRecoveries},
     {25, kPcieReplays},
+    {26, kPcieReplayRollovers},
     {27, kPcieNaksSent},
     {28, kPcieNaksReceived},
     {29, kXgmiReadKibibytes},

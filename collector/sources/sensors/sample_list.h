@@ -41,6 +41,7 @@ constexpr bool is_plausible(Quantity quantity, double value) {
     case kFanDuty:
     case kBusy:
     case kPartitionBusy:
+    case kXccBusy:
     case kMemoryBusy:
     case kVideoBusy:
     case kXgmiLinkUp:
@@ -50,6 +51,7 @@ constexpr bool is_plausible(Quantity quantity, double value) {
       return value >= 2.5e9 && value < 1e12;
     case kPcieLanes:
     case kPcieMaxLanes:
+    case kPcieSlotLanes:
       return value >= 1 && value <= 32;
     default:
       return value >= 0 && value < 0x1p63;

@@ -113,7 +113,10 @@ SensorSnapshot SensorMonitor::snapshot() const {
   SensorSnapshot snapshot;
   for (const auto& [gpu, poller] : state_->pollers) poller.append_to(snapshot);
   if (!state_->collectors.sensors) {
-    snapshot.statuses.push_back({.collector = "sensors", .reason = "disabled", .detail = "Sensors are turned off."});
+    snapshot.statuses.push_back({.collector = "sensors",
+                                 .reason = "disabled",
+                                 .detail = "Sensors are turned off.",
+                                 .remedy = "Start without --no-collector.sensors."});
   }
   return snapshot;
 }

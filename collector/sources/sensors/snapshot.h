@@ -27,6 +27,7 @@ enum class Quantity : uint8_t {
   kFanDuty,
   kBusy,
   kPartitionBusy,  // the partition
+  kXccBusy,        // the XCC, counted over the socket
   kMemoryBusy,
   kVideoBusy,
   kVramUsed,
@@ -42,7 +43,10 @@ enum class Quantity : uint8_t {
   kPcieMaxSpeed,
   kPcieLanes,
   kPcieMaxLanes,
+  kPcieSlotLanes,
+  kPcieTraffic,  // bytes a second
   kPcieReplays,
+  kPcieReplayRollovers,
   kPcieRecoveries,
   kPcieNaks,    // sent or received
   kXgmiBytes,   // the link; read or write

@@ -122,7 +122,8 @@ void SocketReader::read_awake(TimePoint now, SocketReport& report) {
     report.statuses.clear();
     if (time_to_sleep_) return report_asleep(report);
     resets_.note_refusal();
-    report.statuses.push_back(status("refused", false, "The driver refuses to read sensors, as it does in a reset."));
+    report.statuses.push_back(status("refused", false, "The driver refuses to read sensors, as it does in a reset.",
+                                     "If that lasts for a minute, look in the kernel's log for a reset that failed."));
     return;
   }
 
@@ -151,7 +152,8 @@ void SocketReader::read_awake(TimePoint now, SocketReport& report) {
   report.reading.clock_hertz = report.sensors.value(Quantity::kClock, "sclk");
   report.reading.busy = report.sensors.value(Quantity::kBusy);
   report.statuses.push_back(
-      samples.empty() ? status("no_sensors", false, fmt::format("No sensor in {} could be read.", socket_.sysfs))
+      samples.empty() ? status("no_sensors", false, fmt::format("No sensor in {} could be read.", socket_.sysfs),
+                               "Wait for the driver to finish loading, or look in the kernel's log for its errors.")
                       : status("ok", true));
 }
 
@@ -168,7 +170,7 @@ std::optional<GpuMetrics> SocketReader::read_gpu_metrics(SocketReport& report, b
   if (metrics) return std::move(*metrics);
   outcome.reason = metrics.error().reason;
   outcome.detail = metrics.error().detail + "; only hwmon and the text files are used.";
-  if (outcome.reason == "unknown_revision") outcome.remedy = "Upgrade wavemeter.";
+  outcome.remedy = outcome.reason == "unknown_revision" ? "Upgrade wavemeter." : "Update the driver and its firmware.";
   return std::nullopt;
 }
 
@@ -195,8 +197,8 @@ void SocketReader::correct_link(const std::optional<GpuMetrics>& metrics, Socket
   };
   // An APU's link files describe a bus inside the chip.
   if (socket_.apu) {
-    for (const Quantity quantity :
-         {Quantity::kPcieSpeed, Quantity::kPcieMaxSpeed, Quantity::kPcieLanes, Quantity::kPcieMaxLanes})
+    for (const Quantity quantity : {Quantity::kPcieSpeed, Quantity::kPcieMaxSpeed, Quantity::kPcieLanes,
+                                    Quantity::kPcieMaxLanes, Quantity::kPcieSlotLanes})
       drop(quantity);
     return;
   }

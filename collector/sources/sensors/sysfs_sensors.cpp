@@ -57,6 +57,7 @@ SysfsSensors::SysfsSensors(const std::string& directory)
              memory_sizes_);
   settings_ = {{link_directory_ + "current_link_width", {Quantity::kPcieLanes}},
                {link_directory_ + "max_link_width", {Quantity::kPcieMaxLanes}},
+               {link_directory_ + "../max_link_width", {Quantity::kPcieSlotLanes}},
                {directory_ + "pcie_replay_count", {Quantity::kPcieReplays}}};
   if (const auto hwmon = find_hwmon(directory)) find_hwmon_files(*hwmon);
   for (std::vector<File>* files : {&average_power_, &current_power_, &gauges_, &memory_, &settings_}) {

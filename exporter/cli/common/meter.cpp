@@ -127,6 +127,7 @@ Result<status::NodeView> Meter::view(std::string_view query) {
                  : daemon_->get(fmt::format("/status.json?{}", query)).and_then(status::parse_json);
   if (view && !gpu_.empty()) {
     std::erase_if(view->gpus, [&](const status::GpuView& each) { return each.gpu != gpu_; });
+    std::erase_if(view->health, [&](const status::HealthView& each) { return each.gpu != gpu_; });
     std::erase_if(view->collectors, [&](const SourceStatus& each) { return !each.gpu.empty() && each.gpu != gpu_; });
   }
   return view;

@@ -141,6 +141,7 @@ Result<DoctorReport> examine(const DoctorOptions& options, const config::Setting
   // The kernel's load may have shown a fault or a stuck counter.
   append(report.checks, check_sources(tested.loaded, is_in_kubernetes(settings.path)));
   append(report.checks, check_counts(*before, tested.loaded));
+  append(report.checks, check_health(tested.loaded));
   append(report.checks, check_preflight(*now));
   append(report.checks, std::move(tested.checks));
   return report;

@@ -194,6 +194,20 @@ bool may_be_stuck(const NodeView& before, const NodeView& now) {
                              [](const Check& check) { return check.reason == "silent" || check.reason == "not_read"; });
 }
 
+std::vector<Check> check_health(const NodeView& view) {
+  std::vector<Check> checks;
+  for (const status::HealthView& each : view.health) {
+    if (!each.healthy) checks.push_back({"health", each.gpu, Verdict::kSkip, "unknown", "Its sensors are silent."});
+    if (each.healthy == true)
+      checks.push_back({"health", each.gpu, Verdict::kOk, "ok", "No fault of the GPU is known."});
+    for (const status::Problem& problem : each.problems) {
+      checks.push_back({"health", each.gpu, problem.critical ? Verdict::kFail : Verdict::kWarn, problem.reason,
+                        problem.detail, problem.remedy});
+    }
+  }
+  return checks;
+}
+
 std::vector<Check> check_preflight(const NodeView& view) {
   std::map<std::string, std::set<uint64_t>> workloads;
   for (const GpuView& gpu : view.gpus) {

@@ -16,6 +16,9 @@ std::vector<Check> check_counts(const status::NodeView& before, const status::No
 // Whether a later view may yet show an event to be stuck: a GPU is loaded, and one that must move has not.
 bool may_be_stuck(const status::NodeView& before, const status::NodeView& now);
 
+// One check for each reason why a physical GPU is not healthy, or one that says it is.
+std::vector<Check> check_health(const status::NodeView& view);
+
 // Free VRAM, activity, temperatures and throttling of each physical GPU.
 std::vector<Check> check_preflight(const status::NodeView& view);
 

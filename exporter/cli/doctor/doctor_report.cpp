@@ -43,7 +43,8 @@ std::vector<Line> merge_equal(const std::vector<Check>& checks) {
 std::string format_line(const Line& line, size_t gpu_count, bool colour) {
   constexpr std::array<std::string_view, 4> kStyles = {"32", "2", "33", "1;31"};
   const Check& check = *line.check;
-  const bool everywhere = line.gpus.empty() || line.gpus.size() == gpu_count;
+  // A GPU that has gone is not among those counted.
+  const bool everywhere = line.gpus.empty() || (line.gpus.size() == gpu_count && check.reason != "gone");
   const std::string lead = fmt::format("{:{}}  {} ", "", kVerdictColumns, fit(check.name, kNameColumns));
   std::string text =
       wrap(lead, everywhere ? check.detail : fmt::format("{}: {}", fmt::join(line.gpus, ", "), check.detail), kColumns);

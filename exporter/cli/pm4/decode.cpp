@@ -14,7 +14,7 @@
 namespace wavemeter::cli {
 namespace {
 
-constexpr size_t kMaxInputBytes = size_t{1} << 30;
+constexpr size_t kMaxInputBytes = size_t{64} << 20;
 
 // Standard input may be a socket, which cannot be opened by name.
 Result<std::string> read_all(std::FILE* file, const std::string& name) {
@@ -24,7 +24,7 @@ Result<std::string> read_all(std::FILE* file, const std::string& name) {
     const size_t count = std::fread(chunk.data(), 1, chunk.size(), file);
     if (std::ferror(file) != 0) return fail_errno(name, errno);
     if (bytes.size() + count > kMaxInputBytes) {
-      return fail("{}: larger than the limit of {} GiB; decode a part of it", name, kMaxInputBytes >> 30);
+      return fail("{}: larger than the limit of {} MiB; decode a part of it", name, kMaxInputBytes >> 20);
     }
     bytes.append(chunk.data(), count);
   }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/files.h"
+#include "collector/health/reasons.h"
 #include "collector/node/snapshot.h"
 #include "exporter/metrics/catalogue/event_series.h"
 
@@ -56,6 +57,40 @@ TEST(Catalogue, TheReferenceIsCurrent) {
   const std::string path = "docs/metrics.md";
   if (std::getenv("WAVEMETER_UPDATE_DOCS") != nullptr) std::ofstream(path) << reference();
   EXPECT_EQ(read_file(path).value_or(""), reference()) << "run scripts/generate-metrics-doc";
+}
+
+// The part of a file between two lines that say so is made from the table of reasons.
+void expect_generated(const std::string& path, const std::string& part) {
+  const std::string text = read_file(path).value_or("");
+  const size_t first = text.find("Generated from collector/health/reasons.h");
+  const size_t last = text.find("End of the generated part");
+  ASSERT_TRUE(first < last && last != std::string::npos) << path;
+  const std::string wanted =
+      text.substr(0, text.find('\n', first) + 1) + part + text.substr(text.rfind('\n', last) + 1);
+  if (std::getenv("WAVEMETER_UPDATE_DOCS") != nullptr) std::ofstream(path) << wanted;
+  EXPECT_EQ(read_file(path).value_or(""), wanted) << "run scripts/generate-metrics-doc";
+}
+
+TEST(Catalogue, TheHardwareAlertsAndTheirRunbookEntriesAreCurrent) {
+  std::string alerts;
+  std::string entries = "\n";
+  for (const health::Explanation& each : health::kExplanations) {
+    alerts += fmt::format("      - alert: {}\n        expr: |-\n", each.alert);
+    alerts += fmt::format("          group without (reason) (amdgpu_health_info{{reason=\"{}\"}})\n", each.word);
+    if (!each.from_history.empty()) {
+      alerts += fmt::format(
+          "          or on (job, instance, gpu) group by (job, instance, node, gpu) (\n            {}\n          )\n",
+          each.from_history);
+    }
+    if (!each.alert_after.empty()) alerts += fmt::format("        for: {}\n", each.alert_after);
+    alerts +=
+        fmt::format("        labels: {{severity: {}}}\n        annotations:\n", each.critical ? "critical" : "warning");
+    alerts +=
+        fmt::format("          summary: GPU {{{{ $labels.gpu }}}} on {{{{ $labels.instance }}}} {}.\n", each.symptom);
+    entries += fmt::format("### {}\n\n`{}`: {}\n{}\n\n", each.alert, each.word, each.when, each.remedy);
+  }
+  expect_generated("charts/wavemeter/rules/alerts.yaml", alerts);
+  expect_generated("docs/runbook.md", entries);
 }
 
 TEST(Catalogue, SaysWhichSourceIsDownAndWhy) {

@@ -14,6 +14,10 @@ void write_identity(const Scrape& scrape, Writer& out) {
         .add_unless_empty("unique_id", device.unique_id);
     if (device.card) labels.add("card", fmt::format("card{}", *device.card));
     if (device.render_minor) labels.add("render_node", fmt::format("renderD{}", *device.render_minor));
+    labels.add_unless_empty("driver_version", device.nameplate.driver_version)
+        .add_unless_empty("vbios_version", device.nameplate.vbios_version)
+        .add_unless_empty("serial_number", device.nameplate.serial_number)
+        .add_unless_empty("uuid", device.uuid);
     out.sample(1, *scrape.device(device.id), labels);
   }
 }
@@ -51,7 +55,8 @@ using counters::DeviceCounters;
 using counters::SlotUse;
 
 constexpr Metric kMetrics[] = {
-    {{"amdgpu_info", Type::kInfo, "", "device model target device_id unique_id card render_node",
+    {{"amdgpu_info", Type::kInfo, "",
+      "device model target device_id unique_id card render_node driver_version vbios_version serial_number uuid",
       "What the device is. Labels that are unknown are left out."},
      write_identity},
     {{"amdgpu_apu_info", Type::kInfo, "", "device",

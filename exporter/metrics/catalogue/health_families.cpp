@@ -1,3 +1,4 @@
+#include "collector/health/reasons.h"
 #include "collector/node/snapshot.h"
 #include "exporter/metrics/catalogue/metric.h"
 
@@ -16,6 +17,21 @@ void write_store(const Scrape& scrape, Writer& out) {
 }
 
 constexpr Metric kMetrics[] = {
+    {{"amdgpu_healthy", Type::kGauge, "", "gpu",
+      "0 while the GPU is sick or has gone, else 1. No series while its sensors are silent and no fault is known."},
+     [](const Scrape& scrape, Writer& out) {
+       for (const health::GpuHealth& each : scrape.snapshot().health)
+         out.sample(each.healthy(), device_labels(each.gpu));
+     }},
+    {{"amdgpu_health_info", Type::kInfo, "", "gpu reason", "Each reason why the GPU is not healthy, or ok."},
+     [](const Scrape& scrape, Writer& out) {
+       for (const health::GpuHealth& each : scrape.snapshot().health) {
+         if (each.healthy() == true) out.sample(1, device_labels(each.gpu), Labels("reason", "ok"));
+         for (const auto& [reason, finding] : each.findings) {
+           out.sample(1, device_labels(each.gpu), Labels("reason", explain(reason).word));
+         }
+       }
+     }},
     {{"wavemeter_collector_up", Type::kGauge, "", "collector device",
       "1 while a source of data works, else 0. A source that serves the whole node has no device labels."},
      [](const Scrape& scrape, Writer& out) {
@@ -59,7 +75,9 @@ constexpr Metric kMetrics[] = {
 
 Section health_families() {
   return {.title = "Health",
-          .introduction = "The log, the status page and `wavemeter doctor` give each reason's cause and remedy.",
+          .introduction =
+              "The status page and `wavemeter doctor` give each reason's remedy, and the "
+              "[runbook](runbook.md#hardware) a GPU's.",
           .metrics = kMetrics};
 }
 

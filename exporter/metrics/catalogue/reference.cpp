@@ -20,6 +20,15 @@ What was not measured has no series. Units are base units, and ratios of counter
 | *workload* | `kind`: `pod`, `container`, `slurm`, `service`, `process`, `overflow` or `unattributed`. A pod has `namespace`, `pod`, `pod_uid` and `container`; a Slurm job has `job_id`; a container, service or process has `name` |
 )";
 
+constexpr std::string_view kDmePreface = R"(
+## AMD's exporter
+
+Served at `/metrics/dme` with `--collector.dme`. All are gauges. [The guide](from-amd-exporter.md) has their labels.
+
+| Families | Meaning |
+|---|---|
+)";
+
 std::string label_list(std::string_view labels) {
   std::string list;
   for (const std::string_view label : split(labels, ' ')) {
@@ -61,7 +70,18 @@ std::string reference() {
   for (const Section& section : sections()) text += chapter(section);
   text += heading("The exporter's process and server", "");
   for (const exposition::Family* family : OwnMetrics::families()) text += row(*family);
-  return text + chapter(kepler_families());
+  text += chapter(kepler_families());
+  text += kDmePreface;
+  std::string_view meaning;
+  for (const exposition::Family& family : dme_families()) {
+    if (family.help == meaning) {
+      text.insert(text.rfind("` | ") + 1, fmt::format(", `{}`", family.name));
+      continue;
+    }
+    meaning = family.help;
+    text += fmt::format("| `{}` | {} |\n", family.name, table_cell(meaning));
+  }
+  return text;
 }
 
 }  // namespace wavemeter::catalogue

@@ -43,6 +43,8 @@ constexpr Source source_of(Quantity quantity) {
       return {quantity, "rail", ""};
     case kPartitionBusy:
       return {quantity, "partition", ""};
+    case kXccBusy:
+      return {quantity, "xcc", ""};
     case kThrottled:
     case kThrottledSeconds:
       return {quantity, "cause", ""};
@@ -102,6 +104,8 @@ constexpr Metric kMetrics[] = {
     {{"amdgpu_partition_busy_ratio", Type::kGauge, "ratio", "gpu partition",
       "Share of the time in which the firmware saw the partition's XCCs busy."},
      write<kPartitionBusy>},
+    {{"amdgpu_xcc_busy_ratio", Type::kGauge, "ratio", "gpu xcc", "The same for each XCC, counted over the whole GPU."},
+     write<kXccBusy>},
     {{"amdgpu_memory_busy_ratio", Type::kGauge, "ratio", "gpu",
       "Share of the time in which the memory controller was busy."},
      write<kMemoryBusy>},
@@ -136,6 +140,14 @@ constexpr Metric kMetrics[] = {
     {{"amdgpu_pcie_link_lanes", Type::kGauge, "", "gpu", "Width of the PCIe link."}, write<kPcieLanes>},
     {{"amdgpu_pcie_link_max_lanes", Type::kGauge, "", "gpu", "The widest PCIe link that the board can have."},
      write<kPcieMaxLanes>},
+    {{"amdgpu_pcie_slot_max_lanes", Type::kGauge, "", "gpu", "The widest PCIe link that the slot can have."},
+     write<kPcieSlotLanes>},
+    {{"amdgpu_pcie_bytes_per_second", Type::kGauge, "", "gpu",
+      "Traffic on the PCIe link, in the unit that amd-smi assumes."},
+     write<kPcieTraffic>},
+    {{"amdgpu_pcie_replay_rollovers_total", Type::kCounter, "", "gpu",
+      "Times that replays failed so often that the link was retrained."},
+     write<kPcieReplayRollovers>},
     {{"amdgpu_pcie_replays_total", Type::kCounter, "", "gpu", "PCIe packets that were sent again."},
      write<kPcieReplays>},
     {{"amdgpu_pcie_recoveries_total", Type::kCounter, "", "gpu", "Times that the PCIe link went from L0 to recovery."},

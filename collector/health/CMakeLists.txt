@@ -1,0 +1,1 @@
+wavemeter_library(health PUBLIC wavemeter::model)
