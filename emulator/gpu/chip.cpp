@@ -49,49 +49,62 @@ constexpr uint32_t kRdnaCapability = 1752408704;
 
 // clang-format off
 constexpr Chip kGfx900 = {
-    .name = "gfx900", .version = 90000, .generation = kGfx9, .events = EventColumn::kGfx900, .drm_family = 141,
+    .name = "gfx900", .version = 90000, .elf_machine = 0x2c,
+    .generation = kGfx9, .events = EventColumn::kGfx900, .drm_family = 141,
     .capability = kVegaCapability, .cp_firmware = 469, .waves_per_simd = 10, .ta_id_bits = 8, .pcie_speed = 80};
 constexpr Chip kGfx906 = {
-    .name = "gfx906", .version = 90006, .generation = kGfx9, .events = EventColumn::kGfx906, .drm_family = 141,
+    .name = "gfx906", .version = 90006, .elf_machine = 0x2f,
+    .generation = kGfx9, .events = EventColumn::kGfx906, .drm_family = 141,
     .capability = kInstinctCapability, .cp_firmware = 469, .waves_per_simd = 10, .ta_id_bits = 8, .radeon = false};
 constexpr Chip kGfx908 = {
-    .name = "gfx908", .version = 90008, .generation = kGfx9, .events = EventColumn::kGfx908, .drm_family = 141,
+    .name = "gfx908", .version = 90008, .elf_machine = 0x30,
+    .generation = kGfx9, .events = EventColumn::kGfx908, .drm_family = 141,
     .capability = kInstinctCapability, .cp_firmware = 166, .waves_per_simd = 10, .vgpr_kib = 512, .ta_id_bits = 8,
     .energy_bits = 32, .radeon = false};
 constexpr Chip kGfx90a = {
-    .name = "gfx90a", .version = 90010, .generation = kGfx9, .events = EventColumn::kGfx90a, .drm_family = 141,
+    .name = "gfx90a", .version = 90010, .elf_machine = 0x3f,
+    .generation = kGfx9, .events = EventColumn::kGfx90a, .drm_family = 141,
     .capability = kInstinctCapability, .cp_firmware = 166, .waves_per_simd = 8, .vgpr_kib = 512, .ta_id_bits = 8,
     .energy_bits = 64, .reports_hbm_stacks = true, .radeon = false};
 constexpr Chip kGfx942 = {
-    .name = "gfx942", .version = 90402, .generation = kGfx9, .events = EventColumn::kGfx942, .drm_family = 141,
+    .name = "gfx942", .version = 90402, .elf_machine = 0x4c,
+    .generation = kGfx9, .events = EventColumn::kGfx942, .drm_family = 141,
     .capability = kInstinctCapability, .cp_firmware = 186, .first_sound_cp_firmware = 186, .waves_per_simd = 8,
     .vgpr_kib = 512, .ta_id_bits = 7, .tcp_id_bits = 7, .pcie_speed = 320, .energy_bits = 64, .radeon = false,
     .mi300_or_later = true, .bubble_counts_reads = true};
 constexpr Chip kGfx950 = {
-    .name = "gfx950", .version = 90500, .generation = kGfx9, .events = EventColumn::kGfx950, .drm_family = 141,
+    .name = "gfx950", .version = 90500, .elf_machine = 0x4f,
+    .generation = kGfx9, .events = EventColumn::kGfx950, .drm_family = 141,
     .capability = kInstinctCapability, .cp_firmware = 166, .waves_per_simd = 8, .vgpr_kib = 512, .lds_kib = 160,
     .ta_id_bits = 7, .tcp_id_bits = 7, .pcie_speed = 320, .energy_bits = 64, .radeon = false, .mi300_or_later = true,
     .rocr = Rocr::kUnstable};
 constexpr Chip kGfx1030 = {
-    .name = "gfx1030", .version = 100300, .generation = kGfx10, .events = EventColumn::kGfx10, .drm_family = 143,
+    .name = "gfx1030", .version = 100300, .elf_machine = 0x36,
+    .generation = kGfx10, .events = EventColumn::kGfx10, .drm_family = 143,
     .capability = kRdnaCapability, .cp_firmware = 120};
 constexpr Chip kGfx1100 = {
-    .name = "gfx1100", .version = 110000, .generation = kGfx11, .events = EventColumn::kGfx11, .drm_family = 145,
+    .name = "gfx1100", .version = 110000, .elf_machine = 0x41,
+    .generation = kGfx11, .events = EventColumn::kGfx11, .drm_family = 145,
     .capability = kRdnaCapability, .cp_firmware = 2280, .vgpr_kib = 384};
 constexpr Chip kGfx1101 = {
-    .name = "gfx1101", .version = 110001, .generation = kGfx11, .events = EventColumn::kGfx11, .drm_family = 145,
+    .name = "gfx1101", .version = 110001, .elf_machine = 0x46,
+    .generation = kGfx11, .events = EventColumn::kGfx11, .drm_family = 145,
     .capability = kRdnaCapability, .cp_firmware = 2280, .vgpr_kib = 384};
 constexpr Chip kGfx1103 = {
-    .name = "gfx1103", .version = 110003, .generation = kGfx11, .events = EventColumn::kGfx11, .drm_family = 148,
+    .name = "gfx1103", .version = 110003, .elf_machine = 0x44,
+    .generation = kGfx11, .events = EventColumn::kGfx11, .drm_family = 148,
     .capability = kRdnaCapability, .cp_firmware = 40};
 constexpr Chip kGfx1151 = {
-    .name = "gfx1151", .version = 110501, .generation = kGfx11, .events = EventColumn::kGfx11, .drm_family = 150,
+    .name = "gfx1151", .version = 110501, .elf_machine = 0x4a,
+    .generation = kGfx11, .events = EventColumn::kGfx11, .drm_family = 150,
     .capability = kRdnaCapability, .cp_firmware = 29, .vgpr_kib = 384, .rocr = Rocr::kExperimental};
 constexpr Chip kGfx1200 = {
-    .name = "gfx1200", .version = 120000, .generation = kGfx12, .events = EventColumn::kGfx12, .drm_family = 152,
+    .name = "gfx1200", .version = 120000, .elf_machine = 0x48,
+    .generation = kGfx12, .events = EventColumn::kGfx12, .drm_family = 152,
     .capability = kRdnaCapability, .cp_firmware = 3290, .vgpr_kib = 384, .pcie_speed = 320};
 constexpr Chip kGfx1201 = {
-    .name = "gfx1201", .version = 120001, .generation = kGfx12, .events = EventColumn::kGfx12, .drm_family = 152,
+    .name = "gfx1201", .version = 120001, .elf_machine = 0x4e,
+    .generation = kGfx12, .events = EventColumn::kGfx12, .drm_family = 152,
     .capability = kRdnaCapability, .cp_firmware = 3290, .vgpr_kib = 384, .pcie_speed = 320};
 // clang-format on
 

@@ -45,6 +45,7 @@ enum class Rocr : uint8_t { kPinned, kUnstable, kExperimental };
 struct Chip {
   std::string_view name;
   uint32_t version;
+  uint32_t elf_machine;  // in the flags of its code objects
   const Generation& generation;
   EventColumn events;
   uint32_t drm_family;

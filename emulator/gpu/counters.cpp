@@ -1,6 +1,7 @@
 #include "emulator/gpu/counters.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "emulator/gpu/violation.h"
@@ -176,7 +177,7 @@ void Counters::sample(bool is_read) {
     counted.seen = counted.sampled;
     if (!counted.asked_for) continue;
     Witness& witness = witnesses_.at(event);
-    witness.seen = witness.meter.total;
+    witness.seen = std::accumulate(witness.meter.total.begin(), witness.meter.total.end(), uint64_t{0});
     witness.time = last_read_ - witness.began;
   }
 }

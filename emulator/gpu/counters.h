@@ -64,8 +64,8 @@ class Counters {
   };
   struct Counted {
     Meter meter;
-    uint64_t sampled = 0;  // what the registers show
-    uint64_t seen = 0;     // the total at the last READ
+    Tally sampled{};  // what the registers show
+    Tally seen{};     // the total at the last READ
     bool asked_for = false;
   };
   struct Witness {

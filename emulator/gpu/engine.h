@@ -12,32 +12,49 @@
 // The work on one device. Nothing runs in the background: counts and joules are functions of time.
 namespace emu {
 
-// What a second of some work does.
+// What a second of one kernel does, at a load of 1.
 struct Profile {
   double waves_per_second = 2e6;
   std::map<EventId, double> rates;  // stated; the rest follow from the waves
   double watts = 0;
-  bool watts_shared = true;  // overlapping work divides them, so that the board stays under its cap
+  bool watts_shared = true;   // overlapping work divides them, so that the board stays under its cap
+  double spoilable_hits = 0;  // that become misses under the most pressure
 };
 
 // The work of one queue.
 struct Work {
+  struct Kernel {
+    Profile profile;
+    long double effort = 0;   // the nanoseconds that it would have taken alone and at a load of 1
+    long double spoiled = 0;  // the same, weighted by the neighbours' pressure
+    double shared_seconds = 0;
+    double joules = 0;
+    uint64_t waves = 0;
+    uint64_t dispatches = 0;
+
+    uint64_t count(const EventModel& model) const;
+  };
   struct Run {
-    wire::Span span;
-    uint64_t waves;
+    Nanos duration = 0;
+    uint64_t waves = 0;
+    size_t kernel = 0;
+    double load = 1;
+    bool polls = false;  // it keeps the GPU busy and does nothing
+    // The engine fills in these.
+    wire::Span span{};
+    uint64_t waves_launched = 0;
   };
 
   uint64_t count(const EventModel& model) const;
   double joules() const;
+  double traffic_of(const Run& run) const;
 
-  Profile profile;
-  bool counts_real_waves = false;  // sq_waves comes from the dispatches, not from a rate
+  std::vector<Kernel> kernels;
+  double contention = 0;  // how much the most pressure slows it, and how many of its spoilable hits then miss
+  size_t pattern = 0;     // of its counts over the units
   bool perfcount_enabled = true;
   std::deque<Run> runs;
   Nanos busy = 0;
-  double shared_seconds = 0;  // busy time, divided where it overlaps
-  uint64_t finished_waves = 0;
-  uint64_t running_waves = 0;
   uint64_t dispatches = 0;
 };
 
@@ -54,8 +71,8 @@ struct Meter {
 
   EventModel model;
   Mode mode;
-  uint64_t total = 0;
-  uint64_t before = 0;  // the engine's
+  Tally total{};
+  Tally before{};  // the engine's
 };
 
 // What the shader clock does while there is no work.
@@ -70,7 +87,7 @@ class Engine {
   void watch(std::vector<Meter*> meters) { meters_ = std::move(meters); }
 
   // Runs after the work's earlier dispatches.
-  wire::Span submit(const std::shared_ptr<Work>& work, Nanos duration, uint64_t waves);
+  wire::Span submit(const std::shared_ptr<Work>& work, Work::Run run);
   void cancel(Work& work);
 
   void set_idling(Idling idling) { idling_ = idling; }
@@ -98,7 +115,9 @@ class Engine {
  private:
   void step(Nanos until);
   void idle(Nanos until);
-  uint64_t reading(const Meter& meter) const;
+  double carry_on(Work& work, Nanos until, size_t sharing) const;
+  double pressure_on(const Work& work, const Work::Run& run, Nanos time) const;
+  Tally reading(const Meter& meter) const;
 
   Nanos time_;
   Nanos last_use_;

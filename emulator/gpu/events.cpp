@@ -115,11 +115,17 @@ EventModel::EventModel(uint32_t id, const Block& block, const Board& board)
       board.clock_hertz() * static_cast<double>(weight_before_.back()) / static_cast<double>(std::ranges::max(weights));
 }
 
-uint64_t EventModel::in_cell(uint64_t total, size_t cell) const {
+uint64_t EventModel::in_cell(const Tally& total, size_t cell) const {
   const uint64_t whole = weight_before_.back();
-  const uint64_t before = weight_before_[cell];
-  const uint64_t after = weight_before_[cell + 1];
-  return total / whole * (after - before) + std::clamp(total % whole, before, after) - before;
+  uint64_t sum = 0;
+  for (size_t pattern = 0; pattern < total.size(); ++pattern) {
+    if (total[pattern] == 0) continue;
+    const size_t place = (cell + pattern * (cells() / total.size() + 1)) % cells();
+    const uint64_t before = weight_before_[place];
+    const uint64_t after = weight_before_[place + 1];
+    sum += total[pattern] / whole * (after - before) + std::clamp(total[pattern] % whole, before, after) - before;
+  }
+  return sum;
 }
 
 double EventModel::rate(double waves_per_second) const {

@@ -40,13 +40,16 @@ std::span<const NamedEvent> named_events();
 // Takes a name in any letter case, with TCC and GL2C as one.
 const NamedEvent* event_named(std::string_view name);
 
+// A count, in parts that spread over the units in different patterns.
+using Tally = std::array<uint64_t, 4>;
+
 // One event on one device: how fast it counts, and how its total spreads over the cells.
 class EventModel {
  public:
   EventModel(uint32_t id, const Block& block, const Board& board);
 
   // The cells add up to `total` exactly, and none of them ever falls as it grows.
-  uint64_t in_cell(uint64_t total, size_t cell) const;
+  uint64_t in_cell(const Tally& total, size_t cell) const;
   // Over the whole device, for work that launches that many waves a second.
   double rate(double waves_per_second) const;
   // Of a counter that follows the clock instead. Nothing gives it away but that it moves without work.

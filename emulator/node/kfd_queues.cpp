@@ -21,9 +21,9 @@ void place_save_area(const Process& process, const kfd_ioctl_create_queue_args& 
 
 std::shared_ptr<Work> work_for(const Node& node, const Process& process, const Device& device) {
   if (process.tenant != nullptr) return process.tenant->work;
-  Work work{.profile = device.usual_profile(), .counts_real_waves = true};
-  work.profile.waves_per_second = 1 / seconds(node.scenario.wave_time);
-  return std::make_shared<Work>(std::move(work));
+  Profile profile = device.usual_profile();
+  profile.waves_per_second = 1 / seconds(node.scenario.wave_time);
+  return std::make_shared<Work>(Work{.kernels = {{profile}}});
 }
 
 int create(Node& node, Process& process, kfd_ioctl_create_queue_args& args) {

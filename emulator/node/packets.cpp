@@ -12,6 +12,7 @@ namespace {
 
 constexpr Nanos kShortBuffer = 38 * kMicrosecond;  // as measured for START
 constexpr Nanos kShortestKernel = 100 * kMicrosecond;
+constexpr Nanos kSpin = 5 * kMillisecond;
 constexpr Nanos kLongestKernel = 86'400 * kSecond;
 constexpr uint64_t kKernelDescriptorBytes = 64;
 
@@ -62,22 +63,41 @@ Nanos execute(Node& node, const Process& process, Device& device, std::span<cons
   return device.engine.totals().time + (reads ? node.scenario.read_time : kShortBuffer);
 }
 
+// The last workgroup along each axis may be cut short, and each workgroup fills its own waves.
+uint64_t waves_of(const wire::Kernel& kernel, uint64_t wave_size, size_t axis = 0, uint64_t items = 1) {
+  if (axis == kernel.grid.size()) return (items + wave_size - 1) / wave_size;
+  const uint64_t rest = kernel.grid.at(axis) % kernel.group.at(axis);
+  return kernel.grid.at(axis) / kernel.group.at(axis) *
+             waves_of(kernel, wave_size, axis + 1, items * kernel.group.at(axis)) +
+         (rest > 0 ? waves_of(kernel, wave_size, axis + 1, items * rest) : 0);
+}
+
 wire::Span launch(const Node& node, Process& process, const Queue& queue, const wire::Kernel& kernel) {
   Device& device = *queue.device;
+  Work& work = *queue.work;
+  if (kernel.goes_on) return device.engine.submit(queue.work, {.duration = kSpin, .polls = true});
   process.memory.check(device.gpu_id, kernel.code, kKernelDescriptorBytes, Access::kExecute, "the kernel");
   if (kernel.arguments != 0)
     process.memory.check(device.gpu_id, kernel.arguments, 1, Access::kRead, "the kernel's argument block");
   ++process.dispatches;
-  if (kernel.duration > 0) return device.engine.submit(queue.work, kernel.duration, 0);
-  const uint32_t wave_size = device.board().wave_size();
-  const uint64_t waves = kernel.work_groups * ((kernel.group_size + wave_size - 1) / wave_size);
+  ++work.dispatches;
+  const uint64_t waves = waves_of(kernel, device.board().rdna() && kernel.asks_for_wave32 ? 32 : 64);
+  if (const wire::Effort& effort = kernel.effort; effort.duration > 0) {
+    ++work.kernels.at(effort.kernel).dispatches;
+    const auto real_waves = static_cast<uint64_t>(static_cast<double>(waves) / effort.overstated);
+    return device.engine.submit(queue.work, {effort.duration, real_waves, effort.kernel, effort.load});
+  }
   const uint64_t timed_waves = std::min<uint64_t>(waves, kLongestKernel / node.scenario.wave_time);
+  const Nanos duration = std::max(kShortestKernel, static_cast<Nanos>(timed_waves) * node.scenario.wave_time);
   process.waves += waves;
+  process.busy += kernel.polls ? 0 : duration;
   Launches& launches = process.kernels[{kernel.name.begin(), std::ranges::find(kernel.name, '\0')}];
   ++launches.dispatches;
   launches.waves += waves;
+  // In a tenant this is ROCr loading code, which does not go at the tenant's rates.
   return device.engine.submit(
-      queue.work, std::max(kShortestKernel, static_cast<Nanos>(timed_waves) * node.scenario.wave_time), waves);
+      queue.work,
+      {.duration = duration, .waves = waves, .load = process.tenant != nullptr ? 0.0 : 1.0, .polls = kernel.polls});
 }
 
 }  // namespace

@@ -72,6 +72,7 @@ struct Process {
   Gauge scratch;
   uint64_t dispatches = 0;
   uint64_t waves = 0;
+  Nanos busy = 0;                           // of all the kernels that it has launched
   std::map<std::string, Launches> kernels;  // by name
 };
 

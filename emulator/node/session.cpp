@@ -113,7 +113,7 @@ class Session {
       case wire::kTenantPlan:
         tenant_->connection = connection_.fd();
         tenant_started(node_, lock, *tenant_, tenant_->is_child ? tenant_->pid : peer_pid());
-        return wire::message(0, tenant_->spec.plan);
+        return plan_of(*tenant_);
       case wire::kTenantReady:
         return wire::message(0, await_time_zero(node_, lock, *tenant_));
       case wire::kTenantQueued:

@@ -35,34 +35,36 @@ std::vector<size_t> device_numbers(const Node& node, const TenantSpec& spec) {
   return numbers;
 }
 
-double watts_from_events(const Node& node, const Device& device, const Profile& profile) {
-  double watts = 0;
-  for (const EventValue& cost : node.scenario.joules_per_event) {
-    const auto event = cost.on(device.board());
-    const Block* block = event ? device.counters.block(event->block) : nullptr;
-    if (block == nullptr) continue;
-    const auto stated = profile.rates.find(*event);
-    watts += cost.value * (stated != profile.rates.end()
-                               ? stated->second
-                               : EventModel(event->id, *block, device.board()).rate(profile.waves_per_second));
-  }
-  return watts;
+double rate_of(const Device& device, const Profile& profile, std::optional<EventId> event) {
+  const Block* block = event ? device.counters.block(event->block) : nullptr;
+  if (block == nullptr) return 0;
+  const auto stated = profile.rates.find(*event);
+  return stated != profile.rates.end() ? stated->second
+                                       : EventModel(event->id, *block, device.board()).rate(profile.waves_per_second);
 }
 
-Profile profile_of(const Node& node, const Device& device, const TenantSpec& spec) {
+Profile profile_of(const Node& node, const Device& device, const TenantSpec& spec, const KernelSpec& kernel) {
+  const Board& board = device.board();
   Profile profile = device.usual_profile();
-  for (const EventValue& rate : spec.rates) {
-    const auto event = rate.on(device.board());
-    if (!event || device.counters.block(event->block) == nullptr) {
-      throw std::runtime_error(fmt::format("{} has no event {}", device.board().name, rate.name));
+  for (const auto* rates : {&spec.rates, &kernel.rates}) {
+    for (const EventValue& rate : *rates) {
+      const auto event = rate.on(board);
+      if (!event || device.counters.block(event->block) == nullptr) {
+        throw std::runtime_error(fmt::format("{} has no event {}", board.name, rate.name));
+      }
+      profile.rates[*event] = rate.value;
+      if (event == event_named("sq_waves")->on(board)) profile.waves_per_second = rate.value;
     }
-    profile.rates[*event] = rate.value;
-    if (event == event_named("sq_waves")->on(device.board())) profile.waves_per_second = rate.value;
   }
-  if (spec.watts || !node.scenario.joules_per_event.empty()) {
-    profile.watts = spec.watts.value_or(watts_from_events(node, device, profile));
-    profile.watts_shared = false;
+  profile.spoilable_hits = std::min(rate_of(device, profile, event_named("gl2c_hit")->on(board)),
+                                    rate_of(device, profile, event_named("gl2c_miss")->on(board)));
+  if (!kernel.watts && !spec.watts && node.scenario.joules_per_event.empty()) return profile;
+  double by_events = 0;
+  for (const EventValue& cost : node.scenario.joules_per_event) {
+    by_events += cost.value * rate_of(device, profile, cost.on(board));
   }
+  profile.watts = kernel.watts.value_or(spec.watts.value_or(by_events));
+  profile.watts_shared = false;
   return profile;
 }
 
@@ -71,7 +73,11 @@ void plan_tenants(const Node& node, const TenantSpec& spec, std::vector<Tenant>&
   for (const size_t number : device_numbers(node, spec)) {
     Tenant tenant{.spec = spec, .device = node.device_numbered(number), .device_number = number};
     if (!tenant.device->card.present) throw std::runtime_error(fmt::format("GPU {} is absent", number));
-    tenant.work->profile = profile_of(node, *tenant.device, spec);
+    tenant.spec.plan.elf_machine = tenant.device->board().chip.elf_machine;
+    tenant.work->contention = spec.contention;
+    for (const KernelSpec& kernel : spec.kernels) {
+      tenant.work->kernels.push_back({profile_of(node, *tenant.device, spec, kernel)});
+    }
     planned.push_back(std::move(tenant));
   }
 }
@@ -91,6 +97,7 @@ std::vector<Tenant*> add_tenants(Node& node, const std::vector<TenantSpec>& spec
   std::vector<Tenant*> added;
   for (Tenant& tenant : planned) {
     tenant.id = node.tenants.size();
+    tenant.work->pattern = tenant.id;
     tenant.own_time_zero = time_zero;
     give_identity(node, tenant);
     added.push_back(&node.tenants.emplace_back(std::move(tenant)));
@@ -122,6 +129,17 @@ void tenant_started(Node& node, Lock& lock, Tenant& tenant, int32_t pid) {
   tenant.state = State::kStarted;
   enter_cgroup(node, lock, tenant);
   if (tenant.spec.log_delay == 0 && !tenant.ended()) add_log_link(node, tenant);
+}
+
+wire::Message plan_of(const Tenant& tenant) {
+  std::vector<wire::KernelPlan> kernels(tenant.work->kernels.size());
+  for (size_t at = 0; at < kernels.size(); ++at) {
+    const KernelSpec& spec = tenant.spec.kernels[at];
+    kernels[at] = {.packet = spec.packet.value_or(tenant.spec.packet),
+                   .waves_per_second = tenant.work->kernels[at].profile.waves_per_second};
+    spec.name.copy(kernels[at].name.data(), kernels[at].name.size());
+  }
+  return wire::message(0, tenant.spec.plan, kernels);
 }
 
 void tenant_queued(Node& node, Tenant& tenant) {

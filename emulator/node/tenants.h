@@ -15,6 +15,7 @@ Nanos tend_tenants(Node& node, const std::function<int32_t(const Tenant&)>& spaw
 
 // The tenant's process reports.
 void tenant_started(Node& node, Lock& lock, Tenant& tenant, int32_t pid);
+wire::Message plan_of(const Tenant& tenant);
 void tenant_queued(Node& node, Tenant& tenant);
 Nanos await_time_zero(Node& node, Lock& lock, Tenant& tenant);
 void tenant_ended(Node& node, Tenant& tenant);

@@ -88,20 +88,38 @@ Json board_truth(const Node& node, Card& card) {
           {"wakeups", card.wakeups}};
 }
 
-Json totals_of(const Tenant& tenant) {
+// Of a tenant's work, or of one of its kernels.
+Json totals_of(const Tenant& tenant, const auto& work) {
   Json totals = Json::object();
   if (!tenant.device) return totals;
   const Device& device = *tenant.device;
   const auto add = [&](std::string_view name, EventId event) {
     const EventModel model(event.id, *device.counters.block(event.block), device.board());
     if (model.basis == Basis::kWaves || model.basis == Basis::kBusyCycles)
-      totals[std::string(name)] = tenant.work->count(model);
+      totals[std::string(name)] = work.count(model);
   };
   for (const NamedEvent& named : named_events()) {
     if (const auto event = named.on(device.board())) add(named.name, *event);
   }
   for (const EventValue& rate : tenant.spec.rates) add(rate.name, *rate.on(device.board()));
+  for (const KernelSpec& kernel : tenant.spec.kernels) {
+    for (const EventValue& rate : kernel.rates) add(rate.name, *rate.on(device.board()));
+  }
   return totals;
+}
+
+Json kernels_of(const Tenant& tenant) {
+  Json kernels = Json::object();
+  for (size_t at = 0; at < tenant.work->kernels.size(); ++at) {
+    const std::string& name = tenant.spec.kernels[at].name;
+    const Work::Kernel& kernel = tenant.work->kernels[at];
+    if (name.empty()) continue;
+    kernels[name] = {{"dispatches", kernel.dispatches},
+                     {"waves", kernel.waves},
+                     {"active_joules", kernel.joules},
+                     {"totals", totals_of(tenant, kernel)}};
+  }
+  return kernels;
 }
 
 Json tenant_truth(const Tenant& tenant) {
@@ -122,7 +140,8 @@ Json tenant_truth(const Tenant& tenant) {
           {"busy_seconds", seconds(tenant.work->busy)},
           {"packets", tenant.work->dispatches},
           {"active_joules", tenant.work->joules()},
-          {"totals", totals_of(tenant)}};
+          {"totals", totals_of(tenant, *tenant.work)},
+          {"kernels", kernels_of(tenant)}};
 }
 
 size_t gpu_descriptors(const Process& process) {
@@ -162,6 +181,7 @@ Json process_truth(const Process& process) {
           {"userptr_bytes", bytes(process.allocated[kUserptr])},
           {"dispatches", process.dispatches},
           {"waves", process.waves},
+          {"busy_seconds", seconds(process.busy)},
           {"kernels", std::move(kernels)}};
 }
 

@@ -87,12 +87,7 @@ wire::Commands Packet::commands(uint32_t queue_id) const {
 }
 
 wire::Kernel Packet::kernel() const {
-  wire::Kernel kernel{.code = quad(8), .arguments = quad(10), .work_groups = 1, .group_size = 1};
-  for (size_t axis = 0; axis < 3; ++axis) {
-    kernel.work_groups *= (uint64_t{grid()[axis]} + group()[axis] - 1) / group()[axis];
-    kernel.group_size *= group()[axis];
-  }
-  return kernel;
+  return {.code = quad(8), .arguments = quad(10), .grid = grid(), .group = group()};
 }
 
 bool Packet::value_is_reached() const {

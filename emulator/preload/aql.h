@@ -21,6 +21,8 @@ class Packet {
   uint64_t completion_signal() const { return quad(14); }
   uint32_t header() const { return dwords_[0] & 0xFFFF; }
   bool holds_commands() const;
+  // ROCr's own dispatches have system-wide fences, and no barrier bit.
+  bool has_rocrs_header() const { return header() == 0x1402; }
   // What is wrong with it, if anything.
   std::string_view defect() const;
 

@@ -28,7 +28,6 @@ void CommandProcessor::start() {
   const auto paused = pause();
   if (wake_fd_ >= 0) return;
   wake_fd_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-  polls_ = !is_tenant();
   notices_ = wire::Connection::dial(state_dir());
   notices_.call(wire::message(wire::kListen, welcome().process_id));
 
@@ -51,7 +50,12 @@ void CommandProcessor::wake() const {
 void* CommandProcessor::doorbells(uint64_t offset) {
   void*& page = doorbells_[offset & ~(wire::kDoorbellBytes - 1)];
   if (page == nullptr) {
-    page = mmap(nullptr, wire::kDoorbellBytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    // /proc/PID/maps shows the offset, and in it the GPU, as for /dev/kfd. A file's offset cannot have the top bits.
+    const auto start = static_cast<off_t>(offset & ~wire::kDoorbellKind & ~(wire::kDoorbellBytes - 1));
+    const int file = memfd_create("kfd", MFD_CLOEXEC);
+    const bool sized = ftruncate(file, start + static_cast<off_t>(wire::kDoorbellBytes)) == 0;
+    page = sized ? mmap(nullptr, wire::kDoorbellBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, start) : MAP_FAILED;
+    close(file);
   }
   return page;
 }

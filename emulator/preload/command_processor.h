@@ -14,6 +14,7 @@ class CommandProcessor {
  public:
   void start();
   void wake() const;
+  void stop_polling() { polls_ = false; }
   // No packet runs while the result is held, which add, update and remove require.
   [[nodiscard]] std::unique_lock<std::mutex> pause() { return std::unique_lock(mutex_); }
 
@@ -35,7 +36,7 @@ class CommandProcessor {
   std::map<uint32_t, Queue> queues_;
   std::map<uint64_t, void*> doorbells_;  // our own view, which stays when ROCr unmaps its one
   Nanos newest_queue_ = 0;
-  bool polls_ = true;
+  std::atomic<bool> polls_ = true;
   std::atomic<int> wake_fd_ = -1;
   wire::Connection notices_;
 };

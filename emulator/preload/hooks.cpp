@@ -135,7 +135,10 @@ int nanosleep(const timespec* length, timespec* left) {
 }
 
 // Tenants call this after they ring, so that nothing has to poll their doorbells.
-void wavemeter_emu_doorbell() { PerProcess<CommandProcessor>::get().wake(); }
+void wavemeter_emu_doorbell() {
+  PerProcess<CommandProcessor>::get().stop_polling();
+  PerProcess<CommandProcessor>::get().wake();
+}
 
 }  // extern "C"
 // NOLINTEND(bugprone-reserved-identifier)

@@ -9,7 +9,6 @@
 namespace emu::preload {
 namespace {
 
-constexpr uint32_t kRocrHeader = 0x1402;  // system-wide fences, and no barrier bit
 constexpr uint32_t kRocrGroupSize = 64;
 constexpr uint64_t kLongestPattern = 128;
 
@@ -49,7 +48,7 @@ struct HipFill {
 template <size_t Marks>
 std::optional<Transfer> rocr_copy(const wire::Kernel& kernel, bool aligned) {
   const auto copy = arguments_of<RocrCopy<Marks>>(kernel);
-  if (!copy || copy->work_items != kernel.work_groups * kRocrGroupSize) return std::nullopt;
+  if (!copy || copy->work_items != kernel.grid[0]) return std::nullopt;
   const auto first = copy->marks.front();
   if (aligned != (first.source % 4 == first.destination % 4)) return std::nullopt;
   uint64_t end = first.source;
@@ -62,7 +61,7 @@ std::optional<Transfer> rocr_copy(const wire::Kernel& kernel, bool aligned) {
 
 std::optional<Transfer> rocr_fill(const wire::Kernel& kernel) {
   const auto fill = arguments_of<RocrFill>(kernel);
-  if (!fill || fill->work_items != kernel.work_groups * kRocrGroupSize) return std::nullopt;
+  if (!fill || fill->work_items != kernel.grid[0]) return std::nullopt;
   if (fill->second_phase < fill->begin || fill->end < fill->second_phase) return std::nullopt;
   return Transfer{
       .destination = fill->begin, .size = fill->end - fill->begin, .pattern = std::string(wire::bytes_of(fill->value))};
@@ -88,7 +87,7 @@ std::optional<Transfer> hip_fill(const wire::Kernel& kernel) {
 KnownKernel recognise(const Packet& dispatch) {
   const wire::Kernel kernel = dispatch.kernel();
   // ROCr's kernels are in no code object. They are known by their packet, and by arguments that agree with it.
-  if (dispatch.header() == kRocrHeader && kernel.group_size == kRocrGroupSize) {
+  if (dispatch.has_rocrs_header() && kernel.group[0] == kRocrGroupSize) {
     if (auto copy = rocr_copy<5>(kernel, /*aligned=*/true)) return {"rocr:copy_aligned", std::move(copy)};
     if (auto copy = rocr_copy<3>(kernel, /*aligned=*/false)) return {"rocr:copy_misaligned", std::move(copy)};
     if (auto fill = rocr_fill(kernel)) return {"rocr:fill", std::move(fill)};
@@ -96,7 +95,26 @@ KnownKernel recognise(const Packet& dispatch) {
   KnownKernel known{.name = kernel_name(kernel.code)};
   if (known.name == "__amd_rocclr_copyBuffer") known.transfer = hip_copy(kernel);
   if (known.name == "__amd_rocclr_fillBufferAligned") known.transfer = hip_fill(kernel);
+  if (known.name == "__amd_rocclr_streamOpsWait") known.poll = arguments_of<Poll>(kernel);
   return known;
+}
+
+bool Poll::is_over() const {
+  enum Comparison : uint64_t { kAtLeast, kEqual, kAnd, kNor };
+  const uint64_t width = narrow_word != 0 ? UINT32_MAX : UINT64_MAX;
+  uint64_t word = 0;
+  if (!try_to_read(narrow_word != 0 ? narrow_word : wide_word, &word, narrow_word != 0 ? 4 : 8)) return true;
+  const uint64_t wanted = value & width;
+  switch (comparison) {
+    case kAtLeast:
+      return (word & mask) >= wanted;
+    case kEqual:
+      return (word & mask) == wanted;
+    case kAnd:
+      return (word & mask & wanted) != 0;
+    default:
+      return (~(word | wanted) & mask & width) != 0;
+  }
 }
 
 }  // namespace emu::preload

@@ -2,7 +2,6 @@
 
 #include "emulator/preload/events.h"
 #include "emulator/preload/gpu_memory.h"
-#include "emulator/preload/known_kernels.h"
 #include "emulator/preload/link.h"
 #include "emulator/preload/per_process.h"
 
@@ -10,6 +9,10 @@ namespace emu::preload {
 namespace {
 
 constexpr Nanos kBlockedRetry = 10 * kMillisecond;
+// A run of a tenant's short kernels is retired in batches, since a thread cannot wake every few microseconds.
+constexpr Nanos kShortestSleep = 500 * kMicrosecond;
+constexpr uint64_t kCodePropertiesOffset = 56;
+constexpr uint16_t kWave32Property = 1U << 10;
 
 // In the context-save area's header, ROCr says where it wants to hear of errors.
 constexpr uint64_t kErrorAddressOffset = 24;
@@ -38,14 +41,16 @@ Nanos Queue::step() {
   Nanos due = retire();
   while (!stopped_ && fetch()) due = retire();
   if (stopped_) return kNever;
+  if (states_durations_ && launched_.size() > 1) due = std::max(due, now() + kShortestSleep);
   return launched_.empty() && fetched_ < rung_ ? now() + kBlockedRetry : due;
 }
 
 Nanos Queue::retire() {
   for (; !launched_.empty(); launched_.pop_front()) {
-    const Launched& first = launched_.front();
+    Launched& first = launched_.front();
     const Nanos time = now();
     if (time < first.span.begin) return first.span.begin;
+    if (time >= first.span.end && first.poll && !first.poll->is_over()) spin_on(first);
     if (time >= first.span.end && first.transfer && !carry_out(*first.transfer)) {
       reject("a copy or fill reaches where there is no memory", wire::kMemoryFault, first.transfer->destination);
       return kNever;
@@ -57,9 +62,15 @@ Nanos Queue::retire() {
   return kNever;
 }
 
+void Queue::spin_on(Launched& poller) {
+  const wire::Message reply = call_node(wire::message(wire::kRunKernels, id_, wire::Kernel{.goes_on = true}));
+  if (reply.code == wire::kDone) poller.span.end = wire::value_of<wire::Span>(reply.body).end;
+}
+
 // Returns whether it took a packet.
 bool Queue::fetch() {
   if (fetched_ == rung_ || fetched_ - released_ == slots_) return false;
+  if (!launched_.empty() && launched_.back().poll) return false;
   const Packet packet(slot(fetched_));
   if (packet.type() == kInvalid) return false;
   if (const std::string_view defect = packet.defect(); !defect.empty()) {
@@ -86,13 +97,20 @@ void Queue::launch_dispatches() {
     if (packet.type() != kDispatch || !packet.defect().empty()) break;
     wire::Kernel& kernel = kernels.emplace_back(packet.kernel());
     Launched& launched = run.emplace_back(Launched{index, packet.completion_signal()});
-    if (states_durations_) {
-      kernel.duration = load<Nanos>(kernel.arguments);
-    } else {
-      KnownKernel known = recognise(packet);
-      known.name.copy(kernel.name.data(), kernel.name.size());
-      launched.transfer = std::move(known.transfer);
+    if (states_durations_ && !packet.has_rocrs_header()) {
+      kernel.effort = *reinterpret_cast<const wire::Effort*>(kernel.arguments);
+      kernel.asks_for_wave32 = (load<uint16_t>(kernel.code + kCodePropertiesOffset) & kWave32Property) != 0;
+      continue;
     }
+    uint16_t properties = 0;
+    try_to_read(kernel.code + kCodePropertiesOffset, &properties, sizeof properties);
+    kernel.asks_for_wave32 = (properties & kWave32Property) != 0;
+    KnownKernel known = recognise(packet);
+    known.name.copy(kernel.name.data(), kernel.name.size());
+    launched.transfer = std::move(known.transfer);
+    launched.poll = known.poll;
+    kernel.polls = known.poll.has_value();
+    if (kernel.polls) break;
   }
   const wire::Message reply = call_node(wire::message(wire::kRunKernels, id_, kernels));
   if (reply.code != wire::kDone) return stop(reply.code, kernels.empty() ? 0 : kernels.front().code);

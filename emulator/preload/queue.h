@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "emulator/preload/aql.h"
-#include "emulator/preload/transfer.h"
+#include "emulator/preload/known_kernels.h"
 
 namespace emu::preload {
 
@@ -27,10 +27,12 @@ class Queue {
     uint64_t signal;
     wire::Span span;
     std::optional<Transfer> transfer;
+    std::optional<Poll> poll;
   };
 
   uint64_t slot(uint64_t index) const { return ring_ + index % slots_ * Packet::kBytes; }
   Nanos retire();
+  void spin_on(Launched& poller);
   bool fetch();
   void launch_dispatches();
   bool run_commands(const Packet& packet);

@@ -12,6 +12,7 @@ using namespace values;
 constexpr Nanos kQueueLead = 300 * kMillisecond;
 constexpr Nanos kDefaultSuspendDelay = 5 * kSecond;
 constexpr uint32_t kMostCopies = 10'000;
+constexpr double kUsualContention = 0.5;
 
 void read_identity(Value value, TenantKind kind, TenantSpec& spec) {
   if (spec.kind != TenantKind::kUnnamed)
@@ -35,6 +36,33 @@ void read_bursts(Value value, wire::Timetable& times) {
                        {"idle", [&](Value v) { times.idle = duration(v); }}});
 }
 
+void read_load(Value value, wire::Load& load) {
+  const auto read_steps = [&](Value list) {
+    if (!list.IsSequence() || list.size() == 0 || list.size() > load.steps.size())
+      refuse(list, fmt::format("a list of 1 to {} numbers is expected here", load.steps.size()));
+    load.count = 0;
+    for (Value step : list) load.steps.at(load.count++) = number(step);
+  };
+  read_mapping(value, {{"steps", read_steps}, {"each", [&](Value v) { load.each = positive_duration(v); }}});
+}
+
+std::vector<KernelSpec> read_kernels(Value list) {
+  if (!list.IsSequence() || list.size() == 0) refuse(list, "a list of kernels is expected here");
+  std::vector<KernelSpec> kernels;
+  for (Value entry : list) {
+    KernelSpec kernel;
+    read_mapping(entry, {{"name", [&](Value v) { kernel.name = text(v); }},
+                         {"packet", [&](Value v) { kernel.packet = positive_duration(v); }},
+                         {"rates", [&](Value v) { kernel.rates = event_values(v); }},
+                         {"watts", [&](Value v) { kernel.watts = number(v); }}});
+    if (kernel.name.empty() || kernel.name.size() >= wire::KernelName().size())
+      refuse(entry, fmt::format("a kernel needs a name of fewer than {} bytes", wire::KernelName().size()));
+    if (std::ranges::count(kernels, kernel.name, &KernelSpec::name) > 0) refuse(entry, "two kernels have one name");
+    kernels.push_back(std::move(kernel));
+  }
+  return kernels;
+}
+
 std::vector<TenantSpec> copies_of(const TenantSpec& spec, uint32_t copies, Nanos every) {
   std::vector<TenantSpec> specs(copies, spec);
   for (uint32_t at = 0; at < copies; ++at) {
@@ -54,6 +82,7 @@ std::vector<TenantSpec> read_tenant(Value entry) {
   TenantSpec spec;
   wire::TenantPlan& plan = spec.plan;
   std::optional<Nanos> queue;
+  std::optional<double> contention;
   uint32_t copies = 1;
   Nanos every = 0;
   const auto read_queue = [&](Value v) {
@@ -71,7 +100,11 @@ std::vector<TenantSpec> read_tenant(Value entry) {
                        {"start", [&](Value v) { plan.times.start = duration(v); }},
                        {"queue", read_queue},
                        {"bursts", [&](Value v) { read_bursts(v, plan.times); }},
-                       {"packet", [&](Value v) { plan.times.packet = positive_duration(v); }},
+                       {"packet", [&](Value v) { spec.packet = positive_duration(v); }},
+                       {"load", [&](Value v) { read_load(v, plan.load); }},
+                       {"kernels", [&](Value v) { spec.kernels = read_kernels(v); }},
+                       {"contention", [&](Value v) { contention = number(v); }},
+                       {"overstated", [&](Value v) { plan.overstated = number(v); }},
                        {"rates", [&](Value v) { spec.rates = event_values(v); }},
                        {"watts", [&](Value v) { spec.watts = number(v); }},
                        {"vram", [&](Value v) { plan.vram = bytes(v); }},
@@ -81,6 +114,8 @@ std::vector<TenantSpec> read_tenant(Value entry) {
                        {"log_delay", [&](Value v) { spec.log_delay = duration(v); }},
                        {"copies", [&](Value v) { copies = whole_number(v); }},
                        {"every", [&](Value v) { every = duration(v); }}});
+  spec.contention = contention.value_or(entry["load"] || entry["kernels"] ? kUsualContention : 0);
+  if (spec.contention > 1 || plan.overstated == 0) refuse(entry, "'contention' is above 1, or 'overstated' is 0");
   plan.times.queue = queue.value_or(plan.times.start - kQueueLead);
   if (plan.times.queue > plan.times.start && plan.times.count > 0) refuse(entry, "'queue' comes after 'start'");
   if (copies > kMostCopies || every > kNever / 4 / kMostCopies) refuse(entry, "'copies' or 'every' is too large");

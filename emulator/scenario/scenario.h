@@ -24,6 +24,14 @@ struct EventValue {
 // kUnnamed stays in the cgroup that it has.
 enum class TenantKind { kUnnamed, kPod, kProcess, kService, kSlurm, kDocker };
 
+// What it does not state is as its tenant has it.
+struct KernelSpec {
+  std::string name;
+  std::optional<Nanos> packet;
+  std::vector<EventValue> rates;
+  std::optional<double> watts;
+};
+
 struct TenantSpec {
   TenantKind kind = TenantKind::kUnnamed;
   std::string name;
@@ -32,8 +40,11 @@ struct TenantSpec {
   bool all_gpus = false;
   std::optional<uint32_t> partition;
   wire::TenantPlan plan;
+  Nanos packet = 50 * kMillisecond;
   std::vector<EventValue> rates;
   std::optional<double> watts;
+  std::vector<KernelSpec> kernels = {{}};
+  double contention = 0;
   Nanos log_delay = 0;
   bool further_context = false;
 };

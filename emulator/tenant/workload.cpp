@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <stdexcept>
 
 #include "emulator/tenant/gpu_queue.h"
@@ -19,9 +20,13 @@ constexpr Nanos kLookAhead = 500 * kMillisecond;
 class Workload {
  public:
   Workload(const std::string& state_dir, uint32_t tenant) : node_(wire::Connection::dial(state_dir)) {
-    plan_ = wire::value_of<wire::TenantPlan>(call(wire::message(wire::kTenantPlan, wire::Hello{getpid(), tenant})));
+    const std::string answer = call(wire::message(wire::kTenantPlan, wire::Hello{getpid(), tenant}));
+    std::string_view rest = answer;
+    plan_ = wire::take<wire::TenantPlan>(rest);
+    kernels_ = wire::array_of<wire::KernelPlan>(rest);
+    waves_owed_.resize(kernels_.size());
     if (plan_.comm[0] != '\0') prctl(PR_SET_NAME, plan_.comm.data());
-    if (plan_.uses_gpu) gpu_.emplace(plan_.vram, plan_.times.packet, plan_.times.busy % plan_.times.packet);
+    if (plan_.uses_gpu) gpu_.emplace(plan_, kernels_);
   }
 
   void run() {
@@ -69,27 +74,37 @@ class Workload {
     Nanos due = start;
     for (uint64_t burst = 0; burst < times.count; ++burst, due += times.busy + times.idle) {
       wait_until(times.idle == 0 ? due - kLookAhead : due);
-      if (gpu_) submit_burst(burst + 1 == times.count);
+      if (gpu_) submit_burst(due - start, burst + 1 == times.count);
     }
     wait_until(due - times.idle);
     burning_ = false;
     while (gpu_ && !gpu_->finished()) wait_until(0);
   }
 
-  void submit_burst(bool last) {
-    const wire::Timetable& times = plan_.times;
-    for (Nanos left = times.busy; left > 0; left -= times.packet) {
+  void submit_burst(Nanos since_start, bool last) {
+    const Nanos busy = plan_.times.busy;
+    for (Nanos done = 0; done < busy; next_kernel_ = (next_kernel_ + 1) % kernels_.size()) {
+      const wire::KernelPlan& kernel = kernels_[next_kernel_];
       while (gpu_->free_slots() == 0) {
         gpu_->ring();
-        wait_until(now() + std::min(64 * times.packet, kSecond));
+        wait_until(now() + std::min(kernel.packet, kMillisecond) * GpuQueue::kSlots / 16);
       }
-      gpu_->add(left < times.packet, last && left <= times.packet);
+      const wire::Effort effort{std::min(kernel.packet, busy - done), next_kernel_, plan_.load.at(since_start + done),
+                                plan_.overstated};
+      done += effort.duration;
+      long double& owed = waves_owed_[next_kernel_];
+      owed += static_cast<long double>(kernel.waves_per_second) * effort.load * effort.overstated * effort.duration /
+              kSecond;
+      owed -= gpu_->add(effort, std::max(std::llround(owed), 1LL), last && done == busy);
     }
     gpu_->ring();
   }
 
   wire::Connection node_;
   wire::TenantPlan plan_;
+  std::vector<wire::KernelPlan> kernels_;
+  std::vector<long double> waves_owed_;  // by kernel: what rounding has left over
+  uint32_t next_kernel_ = 0;
   std::optional<GpuQueue> gpu_;
   bool burning_ = false;
 };

@@ -48,7 +48,7 @@ enum Request : int32_t {
   kRejectPacket,  // queue id, text
   kReadFile,      // inode -> content; EAGAIN while the read blocks
   kControl,       // words, each ended by a NUL -> text
-  kTenantPlan,    // Hello -> TenantPlan; the connection then stands for that tenant
+  kTenantPlan,    // Hello -> TenantPlan, KernelPlan...; the connection then stands for that tenant
   kTenantReady,   // -> time 0, once it is known
   kTenantQueued,  //
   kTenantDone,    //
@@ -79,13 +79,26 @@ struct Store {
   uint32_t value;
 };
 
+using KernelName = std::array<char, 128>;  // cut short or filled with NULs
+
+// The arguments of a tenant's dispatch. No shader runs, so they tell the emulated GPU what it takes.
+struct Effort {
+  Nanos duration;  // with the GPU to itself
+  uint32_t kernel;
+  double load;
+  double overstated;  // the packet has this many times the waves that run
+};
+
 struct Kernel {
   uint64_t code;
   uint64_t arguments;
-  uint64_t work_groups;
-  uint32_t group_size;
-  Nanos duration;              // tenants state it; a real kernel's follows from its waves
-  std::array<char, 128> name;  // cut short or filled with NULs
+  std::array<uint32_t, 3> grid;
+  std::array<uint32_t, 3> group;
+  bool asks_for_wave32;
+  bool polls;     // it spins until some memory changes, a little while for each time that it is sent
+  bool goes_on;   // it has been sent before
+  Effort effort;  // all zero for a real kernel, whose time follows from its waves
+  KernelName name;
 };
 
 struct Span {
@@ -106,11 +119,28 @@ struct Timetable {
   uint64_t count = kEndless;
   Nanos busy = kSecond;
   Nanos idle = 0;
-  Nanos packet = 50 * kMillisecond;
+};
+
+// Steps that scale a tenant's work in turn.
+struct Load {
+  std::array<double, 32> steps{1};
+  uint32_t count = 1;
+  Nanos each = kSecond;
+
+  double at(Nanos time) const { return steps.at(time / each % count); }
+};
+
+struct KernelPlan {
+  KernelName name{};
+  Nanos packet = 0;
+  double waves_per_second = 0;
 };
 
 struct TenantPlan {
   Timetable times;
+  Load load;
+  double overstated = 1;
+  uint32_t elf_machine = 0;  // of its GPU's code objects
   uint64_t vram = uint64_t{256} << 20;
   bool uses_gpu = true;
   bool queue_before_command = false;

@@ -82,15 +82,15 @@ def test_stuck_counters_move_at_a_profiling_level(boot):
     wait_until(lambda: sum(node.sq_waves()) > 0)
 
 
-@pytest.mark.parametrize("read_index, while_running", [("at_completion", 0), ("at_launch", 1)])
-def test_a_real_kernel_counts_its_waves_and_moves_the_read_index(boot, read_index, while_running):
+@pytest.mark.parametrize("read_index, while_running, wave_size", [("at_completion", 0, 32), ("at_launch", 1, 64)])
+def test_a_real_kernel_counts_its_waves_and_moves_the_read_index(boot, read_index, while_running, wave_size):
     node = boot(read_index=read_index, wave_time="1ms").with_queue()
-    code = node.allocate([0] * 16)
+    code = node.allocate([0] * 14 + [(wave_size == 32) << 10, 0])
     node.run(COUNT_WAVES)
     node.dispatch(code, 256, 1024)
     assert node.outcome() == "done"
-    assert sum(node.sq_waves()) == 1024 // 32
-    assert node.truth()["devices"][0]["busy_seconds"] == pytest.approx(0.032)
+    assert sum(node.sq_waves()) == 1024 // wave_size
+    assert node.truth()["devices"][0]["busy_seconds"] == pytest.approx(1.024 / wave_size)
     before = node.read_index()
     node.dispatch(code, 256, 2**30)
     wait_until(lambda: node.truth()["devices"][0]["busy_seconds"] > 0.1 and node.read_index() == before + while_running)
