@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
 #include "config/event_selection.h"
 #include "pm4/program.h"
 
@@ -55,6 +57,9 @@ void SyntheticNode::add_pod(size_t index, size_t spans) {
 
   WindowActivity& activity = gpus_[index % gpus_.size()].activity;
   activity.spans.insert(activity.spans.end(), spans, {.use = static_cast<uint32_t>(activity.uses.size())});
+  for (const uint64_t kernel : {0x1000, 0x2000, 0x3000}) {
+    activity.launches.push_back({static_cast<uint32_t>(activity.uses.size()), {kernel}});
+  }
   activity.uses.push_back(
       {.process = process, .packets = spans, .packets_known = true, .vram_bytes = random_() % (uint64_t{1} << 36)});
 }
@@ -72,6 +77,15 @@ void SyntheticNode::run_window_on(DeviceId id) {
   for (EventCounts& counts : gpu.differences) {
     uint64_t noise = random_();
     for (uint64_t& value : counts.values) value = (noise *= 0x9E3779B97F4A7C15) >> 36;
+    if (counts.layout->event != "sq_waves") continue;
+    double left = std::accumulate(counts.values.begin(), counts.values.end(), 0.0);
+    size_t launches_left = gpu.activity.launches.size();
+    for (Launch& launch : gpu.activity.launches) {
+      const double part = --launches_left == 0
+                              ? 1
+                              : static_cast<double>(1 + random_() % 100) / 100 / static_cast<double>(launches_left);
+      left -= launch.waves.waves = left * part;
+    }
   }
 
   const CounterWindow window{id, now_, now_ + kWindow, gpu.window_events, /*loaded=*/true};

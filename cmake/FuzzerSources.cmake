@@ -4,6 +4,7 @@ set(accept_fuzz_sources negotiation.cpp)
 set(cgroup_fuzz_sources cgroup.cpp container_logs.cpp)
 set(fdinfo_fuzz_sources fdinfo.cpp)
 set(gpu_metrics_fuzz_sources firmware_samples.cpp gpu_metrics.cpp gpu_metrics_layouts.cpp throttling.cpp)
+set(ring_fuzz_sources kernel_facts.cpp packet.cpp ring_reader.cpp tenant_memory.cpp)
 
 if(WAVEMETER_FUZZ AND DEFINED ${name}_sources)
   target_sources(${name} PRIVATE ${${name}_sources})

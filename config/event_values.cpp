@@ -18,10 +18,10 @@ constexpr size_t kLongestName = 64;
 constexpr std::string_view kCustomExample = "{name: my_event, block: SQ, id: 4}";
 
 // An event becomes amdgpu_NAME_total and amdgpu_workload_NAME_total. Other families start with these words.
-constexpr auto kReservedWords =
-    std::to_array<std::string_view>({"workload", "process",   "event", "energy", "active", "allocated", "packets",
-                                     "jobs",     "throttled", "ecc",   "pcie",   "xgmi",   "resets",    "power",
-                                     "vram",     "gtt",       "queue", "info",   "simds",  "xccs",      "suspended"});
+constexpr auto kReservedWords = std::to_array<std::string_view>(
+    {"workload",  "process", "event", "energy", "active",    "allocated", "packets", "jobs",
+     "throttled", "ecc",     "pcie",  "xgmi",   "resets",    "power",     "vram",    "gtt",
+     "queue",     "info",    "simds", "xccs",   "suspended", "uncertain", "waiting"});
 
 Result<std::string> read_custom_name(const Node& node) {
   const auto text = yaml::as_string(node);

@@ -20,6 +20,7 @@ PARTS: dict[str, Callable[[], Iterator[Table]]] = {
     "node": lambda: product.footprint(pods=8, cpu_target=0.01, memory_target=64, steady=True),
     "bursts": lambda: product.footprint(pods=8, cpu_target=0.01, memory_target=64),
     "shared": lambda: product.footprint(pods=64, cpu_target=0.10),
+    "dispatches": product.dispatches,
     "clearing": coverage.busy_radeon,
     "scrapers": product.ten_scrapers,
     "bill": store.a_months_bill,

@@ -43,7 +43,7 @@ def kubelet_of(node: Exporter, pods: int) -> Iterator[None]:
 
 @contextlib.contextmanager
 def node_with(pods: int, steady: bool = False, **options: object) -> Iterator[Exporter]:
-    # The pods start after the probe, since a queue that it did not see is never read and would cost nothing.
+    # The pods start after the probe, since a baseline may never read a queue that it did not see.
     scenario = {"clock": "manual", "tenants": [tenant(number, steady) for number in range(pods)]}
     with Exporter(f"mi300x:{GPUS}", scenario, quiet=True, **options) as node, kubelet_of(node, pods):
         node.ctl("go")
@@ -125,6 +125,24 @@ def against_a_baseline(baseline: str) -> Iterator[Table]:
     yield table
 
 
+def dispatches() -> Iterator[Table]:
+    """Both run at once. Each GPU also has a neighbour, so that its windows are divided by packets."""
+    table = Table("One shared GPU, by its tenant's dispatches", "Board", "100 a second", "100,000 a second", "Added", "By packets")
+    for board in ["mi300x", "rx9070xt"]:
+        with contextlib.ExitStack() as stack:
+            nodes = []
+            for packet in ["10ms", "10us"]:
+                kernels = [{"name": f"kernel{number}", "packet": packet} for number in range(20)]
+                tenants = [{"pod": "team/measured", "kernels": kernels, "contention": 0}, {"pod": "team/neighbour"}]
+                nodes.append(stack.enter_context(Exporter(board, {"clock": "counting", "tenants": tenants}, quiet=True)))
+            time.sleep(5)
+            few, many = (sum(threads.values()) for threads in stack.enter_context(ThreadPoolExecutor(2)).map(share_of_a_core, nodes))
+            windows = nodes[1].scrape().sum_by("wavemeter_packet_windows_total", "result")
+        table.add(f"`{board}`", f"{few:.2%}", f"{many:.2%}", table.at_most(many - few, 0.01, "{:.2%}"),
+                  table.at_least(windows["ok"] / sum(windows.values()), 0.95, "{:.1%}"))
+    yield table
+
+
 def scrape_until(node: Exporter, end: float) -> list[bool]:
     """Whether each scrape was whole."""
     os.nice(10)  # this thread only: real scrapers unpack on machines of their own
@@ -141,7 +159,7 @@ def scrape_until(node: Exporter, end: float) -> list[bool]:
 def ten_scrapers() -> Iterator[Table]:
     columns = ["Pods", "Scrapes", "Failed", "Windows", "Missed"]
     table = Table("Ten scrapers without a pause for a minute", *columns)
-    for pods in [GPUS, 2 * GPUS]:  # windows of 1 s and of 100 ms
+    for pods in [GPUS, 2 * GPUS]:  # windows of 1 s and of 200 ms
         with node_with(pods, steady=pods == GPUS) as node, ThreadPoolExecutor(10) as pool:
             before = node.scrape()
             end = time.monotonic() + 60

@@ -204,7 +204,7 @@ void Books::describe(AccountingSnapshot& out) {
   out.max_workloads = limits_.max_workloads;
   out.max_series = limits_.max_series;
   for (const auto& [id, book] : devices) {
-    out.devices.push_back({id, book.gpu, book.partition, book.totals.as_kept()});
+    out.devices.push_back({id, book.gpu, book.partition, book.totals.as_kept(), book.packets.totals()});
     out.untracked_processes += book.untracked_processes;
   }
   for (auto& [id, workload] : workloads) {
@@ -241,7 +241,7 @@ void Books::restore(const Carryover::Workload& workload, Duration downtime, Time
   for (const Usage& usage : workload.totals.devices) {
     Totals totals;
     totals.add(usage, limits_.dimensions);
-    size_t series = kSeriesBesidesEvents;
+    size_t series = kSeriesBesidesEvents + usage.uncertain.size();
     for (const EventCounts& counts : totals.cells.list()) series += counts.values.size();
     // Under caps that are lower now, what does not fit starts from zero.
     if (is_capped(id) && !reserve(entry, totals, series)) return end_series(entry);

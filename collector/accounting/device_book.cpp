@@ -68,6 +68,6 @@ std::vector<EventTotal> EventTotals::as_kept() const {
   return events;
 }
 
-size_t DeviceBook::series_per_account() const { return columns.cells() + kSeriesBesidesEvents; }
+size_t DeviceBook::series_per_account() const { return columns.series() + kSeriesBesidesEvents; }
 
 }  // namespace wavemeter::accounting

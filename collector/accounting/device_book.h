@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "collector/accounting/estimators/columns.h"
+#include "collector/accounting/estimators/packet_estimator.h"
 #include "collector/accounting/snapshot.h"
 #include "collector/model/names.h"
 
@@ -64,6 +65,7 @@ struct DeviceBook {
   std::optional<TimePoint> energy_split_until;  // empty where its power is not measured
   size_t untracked_processes = 0;
   EventColumns columns;
+  PacketEstimator packets;
   EventTotals totals;
   Holders holders;
 
@@ -72,7 +74,7 @@ struct DeviceBook {
 
 using DeviceBooks = std::map<DeviceId, DeviceBook>;
 
-// Active time by three methods, packets, jobs, VRAM, GTT, allocated time and two shares of energy.
-inline constexpr size_t kSeriesBesidesEvents = 10;
+// Active time by four methods, waiting, packets, jobs, VRAM, GTT, allocated time and two shares of energy.
+inline constexpr size_t kSeriesBesidesEvents = 12;
 
 }  // namespace wavemeter::accounting

@@ -30,12 +30,16 @@ void add_stretch(OpenRecord& open, const DeviceBook& book, const WindowPart& par
   JobRecord& record = open.record;
   record.active += stretch.of(part.active);
   if (part.method == Method::kEstimated) record.estimated += stretch.of(part.active);
+  record.waiting += stretch.of(part.waiting);
   record.allocated += stretch.of(part.allocated);
   record.peak_vram_bytes = std::max(record.peak_vram_bytes, part.vram_bytes);
   record.peak_gtt_bytes = std::max(record.peak_gtt_bytes, part.gtt_bytes);
   open.counts.resize(book.columns.slots());
+  open.uncertain.resize(book.columns.slots());
   for (size_t column = 0; column < part.counts.size(); ++column) {
-    add_to(open.counts[book.columns.columns()[column].slot], stretch.of(part.counts[column]));
+    const size_t slot = book.columns.columns()[column].slot;
+    add_to(open.counts[slot], stretch.of(part.counts[column]));
+    open.uncertain[slot] += stretch.of(part.uncertain[column]);
   }
 }
 
@@ -94,6 +98,9 @@ std::optional<JobRecord> record_of(const Workload& workload, const Account& acco
   for (size_t slot = 0; slot < account.open->counts.size(); ++slot) {
     const std::optional<uint64_t>& count = account.open->counts[slot];
     if (count) record.events.emplace_back(book.columns.layout(slot)->event, *count);
+    if (const uint64_t uncertain = account.open->uncertain[slot]) {
+      record.uncertain.emplace_back(book.columns.layout(slot)->event, uncertain);
+    }
     used = used || count > 0U;
   }
   if (!used && record.labels.kind == WorkloadKind::kUnattributed) return std::nullopt;

@@ -15,9 +15,12 @@ struct WindowPart {
   Duration active{};
   Method method = Method::kExclusive;
   Duration allocated{};
+  Duration waiting{};
   std::optional<uint64_t> vram_bytes;
   std::optional<uint64_t> gtt_bytes;
-  std::span<const uint64_t> counts;  // one for each of the window's columns, or none
+  // One for each of the window's columns, or none.
+  std::span<const uint64_t> counts;
+  std::span<const uint64_t> uncertain;
 };
 
 // Turns accounts into job records, each of which lies within one day in UTC.

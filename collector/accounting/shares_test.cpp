@@ -30,7 +30,7 @@ TEST(Methods, ALoneWorkloadGetsEverythingEvenUnseen) {
   rig.run(50, {{kA}});
   EXPECT_EQ(rig.total(kA), 750);
   EXPECT_EQ(rig.total(kUnattributed), 0);
-  EXPECT_THAT(rig.usage(kA).active, ElementsAre(130ms, 0ms, 0ms));
+  EXPECT_THAT(rig.usage(kA).active, ElementsAre(130ms, 0ms, 0ms, 0ms));
 }
 
 TEST(Methods, WorkThatJustReachesIntoAWindowIsNotChargedAllOfItsTime) {
@@ -39,14 +39,14 @@ TEST(Methods, WorkThatJustReachesIntoAWindowIsNotChargedAllOfItsTime) {
   rig.run(1000, {{kA, kAlways}});
   rig.run(3, {{.workload = kA, .fringe = 2ms}});
   EXPECT_EQ(rig.total(kA), 1010);
-  EXPECT_THAT(rig.usage(kA).active, ElementsAre(103ms, 0ms, 0ms));
+  EXPECT_THAT(rig.usage(kA).active, ElementsAre(103ms, 0ms, 0ms, 0ms));
 }
 
 TEST(Methods, TheOnlyActiveOneIsSole) {
   AccountingRig rig;
   rig.run(700, {{kA, {{10, 40}, {30, 60}}}, {kB}});
   EXPECT_EQ(rig.total(kA), 700);
-  EXPECT_THAT(rig.usage(kA).active, ElementsAre(0ms, 50ms, 0ms));
+  EXPECT_THAT(rig.usage(kA).active, ElementsAre(0ms, 50ms, 0ms, 0ms));
   EXPECT_THAT(rig.usage(kB).events.at(0).values, ElementsAre(0));
 }
 
@@ -54,8 +54,8 @@ TEST(Methods, WithoutRatesOverlapIsSplitByTime) {
   AccountingRig rig;
   rig.run(1500, {{kA, kAlways}, {kB, {{50, 100}}}});
   EXPECT_NEAR(rig.share(kA), 1000, 1);
-  EXPECT_THAT(rig.usage(kA).active, ElementsAre(0ms, 0ms, 75ms));
-  EXPECT_THAT(rig.usage(kB).active, ElementsAre(0ms, 0ms, 25ms));
+  EXPECT_THAT(rig.usage(kA).active, ElementsAre(0ms, 0ms, 0ms, 75ms));
+  EXPECT_THAT(rig.usage(kB).active, ElementsAre(0ms, 0ms, 0ms, 25ms));
 }
 
 TEST(Methods, OccupancyWeighsWhereRatesAreUnknown) {
@@ -129,7 +129,7 @@ TEST(Methods, TheCountSettlesDoubtOnceRatesAreKnown) {
 TEST(Methods, DoubtOnAnIdleDeviceIsNotActiveTime) {
   AccountingRig rig;
   rig.run(0, {{kA, {}, true}, {kB, {}, true}});
-  EXPECT_THAT(rig.usage(kA).active, ElementsAre(0ms, 0ms, 0ms));
+  EXPECT_THAT(rig.usage(kA).active, ElementsAre(0ms, 0ms, 0ms, 0ms));
 }
 
 TEST(ReadIndexAhead, LoadWithNothingPendingGoesToTheLatestSubmitter) {
@@ -173,6 +173,16 @@ TEST(ReadIndexAhead, OneWindowOfUnseenLoadProvesNothing) {
   EXPECT_EQ(rig.shares.workloads.at(1).active, 30ms);
 }
 
+TEST(ReadIndexAhead, WhatOnceSeemedSoIsForgotten) {
+  AccountingRig rig;
+  rig.run(1000, {{kA, kAlways}});
+  for (int window = 0; window < 3; ++window) rig.run(1000, {{kA}});
+  rig.run(300, {{kA, {{0, 30}}}});
+  EXPECT_EQ(rig.shares.workloads.at(1).active, 100ms);
+  for (int window = 0; window < 110; ++window) rig.run(300, {{kA, {{0, 30}}}});
+  EXPECT_EQ(rig.shares.workloads.at(1).active, 30ms);
+}
+
 TEST(ReadIndexAhead, AnIdleWindowEndsTheClaim) {
   AccountingRig rig;
   learn_rates(rig);
@@ -202,13 +212,13 @@ TEST(Processes, ThoseOfOneWorkloadAreToldApart) {
   rig.run(11000, {{kA, kAlways, false, {}, 1}, {kA, kAlways, false, {}, 2}});
   const auto processes = rig.books.snapshot().processes;
   EXPECT_NEAR(total_of(processes.at(1)->devices.at(0)), 2000, 1);
-  EXPECT_THAT(processes.at(1)->devices.at(0).active, ElementsAre(0ms, 100ms, 50ms));
-  EXPECT_THAT(rig.usage(kA).active, ElementsAre(300ms, 0ms, 0ms));
+  EXPECT_THAT(processes.at(1)->devices.at(0).active, ElementsAre(0ms, 100ms, 0ms, 50ms));
+  EXPECT_THAT(rig.usage(kA).active, ElementsAre(300ms, 0ms, 0ms, 0ms));
   EXPECT_FALSE(processes.at(1)->has_series);
 }
 
 TEST(Processes, PastTheirLimitTheWorkloadLosesNothing) {
-  AccountingRig rig({.collector = {.processes = true}, .workloads = {.max_series = 110}});
+  AccountingRig rig({.collector = {.processes = true}, .workloads = {.max_series = 140}});
   std::vector<testing::Tenant> crowd;
   for (int32_t pid = 1; pid <= 2048 + 5; ++pid) {
     crowd.push_back({kA, kAlways, false, {}, pid});

@@ -8,6 +8,7 @@
 
 #include "collector/accounting/energy/snapshot.h"
 #include "collector/model/account.h"
+#include "collector/model/launches.h"
 
 namespace wavemeter::accounting {
 
@@ -22,6 +23,7 @@ struct DeviceTotals {
   std::string gpu;
   std::optional<uint32_t> partition;
   std::vector<EventTotal> events;
+  PacketTotals packets;  // since this daemon started
 };
 
 // A workload that has series.

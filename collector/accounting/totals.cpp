@@ -15,6 +15,7 @@ void Totals::enter(const DeviceBook& book) {
 void Totals::add_use(const ProcessUse& use) {
   usage.present = true;
   if (use.packets_known) add_to(usage.packets, use.packets);
+  if (use.packets_known) add_to(usage.waiting, Duration::zero());
   if (use.jobs_known) add_to(usage.jobs, use.jobs);
   add_to(usage.vram_bytes, use.vram_bytes);
   add_to(usage.gtt_bytes, use.gtt_bytes);
@@ -24,6 +25,22 @@ void Totals::add_active(Duration time, Method method) {
   if (time <= Duration::zero()) return;
   usage.active.at(static_cast<size_t>(method)) += time;
   usage.last_method = method;
+}
+
+void Totals::add_waiting(Duration time) {
+  if (time > Duration::zero()) add_to(usage.waiting, time);
+}
+
+void Totals::add_uncertain(const EventColumns& columns, std::span<const uint64_t> counts) {
+  for (size_t column = 0; column < counts.size(); ++column) {
+    const std::string& event = columns.layout(columns.columns()[column].slot)->event;
+    // They mostly stay in the order in which they came.
+    if (column < usage.uncertain.size() && usage.uncertain[column].first == event) {
+      usage.uncertain[column].second += counts[column];
+    } else {
+      add_count(usage.uncertain, event, counts[column]);
+    }
+  }
 }
 
 void Totals::add_energy(Energy energy, double watts, TimePoint step_end) {
@@ -36,6 +53,8 @@ void Totals::add(const Usage& other, pm4::DimensionSet kept) {
   cells.add(other.events, kept);
   std::ranges::transform(usage.active, other.active, usage.active.begin(), std::plus{});
   if (other.last_method) usage.last_method = other.last_method;
+  for (const auto& [event, count] : other.uncertain) add_count(usage.uncertain, event, count);
+  add_to(usage.waiting, other.waiting);
   add_to(usage.packets, other.packets);
   add_to(usage.jobs, other.jobs);
   add_to(usage.allocated, other.allocated);

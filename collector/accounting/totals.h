@@ -18,6 +18,8 @@ struct Totals {
   void enter(const DeviceBook& book);
   void add_use(const ProcessUse& use);
   void add_active(Duration time, Method method);
+  void add_waiting(Duration time);
+  void add_uncertain(const EventColumns& columns, std::span<const uint64_t> counts);  // one for each column
   void add_energy(Energy energy, double watts, TimePoint step_end);
   void add(const Usage& other, pm4::DimensionSet kept);
 

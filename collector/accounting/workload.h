@@ -11,8 +11,10 @@ namespace wavemeter::accounting {
 
 // What an account has gathered for its next job record.
 struct OpenRecord {
-  JobRecord record;                             // without names and events
-  std::vector<std::optional<uint64_t>> counts;  // by event slot
+  JobRecord record;  // without names and events
+  // By event slot.
+  std::vector<std::optional<uint64_t>> counts;
+  std::vector<uint64_t> uncertain;
 };
 
 // One workload's counts, seconds and joules on one device. Each amount goes into its record, and into the series that

@@ -15,11 +15,11 @@
 namespace wavemeter {
 
 // How a window was divided, from the most trustworthy to the least.
-enum class Method : uint8_t { kExclusive, kSole, kEstimated };
-inline constexpr std::array kMethods = {Method::kExclusive, Method::kSole, Method::kEstimated};
+enum class Method : uint8_t { kExclusive, kSole, kPackets, kEstimated };
+inline constexpr std::array kMethods = {Method::kExclusive, Method::kSole, Method::kPackets, Method::kEstimated};
 
 constexpr std::string_view name_of(Method method) {
-  constexpr std::array<std::string_view, kMethods.size()> kNames = {"exclusive", "sole", "estimated"};
+  constexpr std::array<std::string_view, kMethods.size()> kNames = {"exclusive", "sole", "packets", "estimated"};
   return kNames.at(static_cast<size_t>(method));
 }
 
@@ -56,8 +56,10 @@ struct Usage {
   DeviceId device = 0;
   // In the dimensions of workloads.dimensions. What was counted with fewer of them follows, under the same event.
   std::vector<EventCounts> events;
+  NamedCounts uncertain;                           // the part of each that may belong to a neighbour
   std::array<Duration, kMethods.size()> active{};  // indexed by Method; split where it overlapped with others
   std::optional<Method> last_method;               // of the latest window in which it was active
+  std::optional<Duration> waiting;
   std::optional<uint64_t> packets;
   std::optional<uint64_t> jobs;
   std::optional<Duration> allocated;
@@ -82,11 +84,13 @@ struct JobRecord {
   WallTime end;
   Duration active{};
   Duration estimated{};  // the part of `active` in which its shares were estimated
+  Duration waiting{};
   Duration allocated{};
   std::optional<Energy> energy;
   std::optional<uint64_t> peak_vram_bytes;
   std::optional<uint64_t> peak_gtt_bytes;
-  std::vector<std::pair<std::string, uint64_t>> events;
+  NamedCounts events;
+  NamedCounts uncertain;  // without the events of which it is 0
   bool operator==(const JobRecord&) const = default;
 };
 

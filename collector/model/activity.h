@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "collector/model/launches.h"
 #include "collector/model/workload.h"
 
 namespace wavemeter {
@@ -19,6 +20,10 @@ struct ProcessUse {
   uint64_t jobs = 0;     // DRM jobs submitted in this window
   bool packets_known = false;
   bool jobs_known = false;
+  bool stranger = false;  // it is no process, but stands for any that came and went unseen
+  bool polls = false;     // it waited with a kernel that spins, which keeps the GPU busy
+  PacketVerdict rings = PacketVerdict::kOk;
+  Leeway leeway;
   std::optional<TimePoint> last_submit;  // may lie before the window
   std::optional<uint32_t> cu_occupancy;
   std::optional<uint64_t> vram_bytes;
@@ -32,10 +37,19 @@ struct ActiveSpan {
   TimePoint end;
 };
 
+// The waves of one kernel's dispatches that a process's read indices passed. A kernel can have several.
+struct Launch {
+  uint32_t use = 0;
+  KernelWaves waves;
+};
+
 // Who was on one device during one window. Reused from window to window, so that filling it does not allocate.
 struct WindowActivity {
   std::vector<ProcessUse> uses;
-  std::vector<ActiveSpan> spans;
+  std::vector<ActiveSpan> spans;       // of work that runs shaders
+  std::vector<ActiveSpan> side_spans;  // of work on video and copy engines
+  std::vector<ActiveSpan> waits;       // of packets that only wait
+  std::vector<Launch> launches;
 };
 
 // Who is on a device now. The sampler is left out.
@@ -43,6 +57,7 @@ struct Presence {
   uint32_t workloads = 0;
   uint32_t kfd_processes = 0;   // those with a queue
   uint32_t compute_queues = 0;  // SDMA queues take no compute slot
+  bool packets_serve = false;   // they have lately told who launched what
   bool operator==(const Presence&) const = default;
 };
 

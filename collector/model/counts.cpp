@@ -23,6 +23,11 @@ void move_to_layout(EventCounts& totals, const EventLayoutPtr& layout) {
 
 }  // namespace
 
+void add_count(NamedCounts& counts, const std::string& event, uint64_t amount) {
+  const auto known = std::ranges::find(counts, event, &NamedCounts::value_type::first);
+  (known != counts.end() ? *known : counts.emplace_back(event, 0)).second += amount;
+}
+
 Projection project(const EventLayout& source, pm4::DimensionSet kept) {
   EventLayout layout{.event = source.event};
   for (const pm4::Location& cell : source.cells) layout.cells.push_back(keep_only(cell, kept));

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/time.h"
@@ -27,6 +28,10 @@ struct EventCounts {
   std::vector<uint64_t> values;
 };
 
+// Events by name, each summed over its cells.
+using NamedCounts = std::vector<std::pair<std::string, uint64_t>>;
+void add_count(NamedCounts& counts, const std::string& event, uint64_t amount);
+
 // A layout summed over the dimensions that are not kept.
 struct Projection {
   EventLayoutPtr layout;
@@ -38,6 +43,11 @@ Projection project(const EventLayout& source, pm4::DimensionSet kept);
 // have keep their totals.
 void add_projected(EventCounts& totals, const Projection& projection, std::span<const uint64_t> counts);
 
+struct BusySigns {
+  std::optional<Duration> time;  // by the GPU's own count of busy cycles
+  bool seems_idle = false;       // to that count, or else to the firmware, which lags
+};
+
 // What one device counted between two reads. A device's windows follow each other without gap or overlap, and go on,
 // with no events, while its counters are off.
 struct CounterWindow {
@@ -47,6 +57,7 @@ struct CounterWindow {
   std::span<const EventCounts* const> events;  // differences per hardware cell; no dropped, stuck or rotated-out event
   std::optional<bool> loaded;                  // whether waves or SQ cycles moved; empty where neither was counted
   Duration counted{};                          // less than the window after a rotation
+  BusySigns busy;
 };
 
 }  // namespace wavemeter

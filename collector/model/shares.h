@@ -22,6 +22,7 @@ struct WindowShares {
   std::vector<WorkloadShare> workloads;
   // Summed over cells: counts[w * window.events.size() + e] is the share of workloads[w] in window.events[e].
   std::vector<uint64_t> counts;
+  bool packets_serve = false;  // they told who launched what, so the queues need no close watch
 };
 
 }  // namespace wavemeter

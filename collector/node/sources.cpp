@@ -138,7 +138,8 @@ void Sources::settle(DeviceCounter& counter, TimePoint now) {
     if (activity_.observed_until(device) < pending->sampled_by() && now - pending->end < kSettlePatience) return;
     activity_.take(device, pending->begin, pending->end, window_activity_);
     take_names(now);  // of the processes that have only just come
-    books_.accounting().add_window(counter.settle(window_activity_, tenants_visible_), window_activity_);
+    const CounterWindow window = counter.settle(window_activity_, tenants_visible_);
+    activity_.note_packets(device, books_.accounting().add_window(window, window_activity_).packets_serve);
     windows.pop();
   }
 }

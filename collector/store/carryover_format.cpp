@@ -75,6 +75,8 @@ json write(const Usage& usage, Layouts& layouts) {
   for (const Method method : kMethods) {
     out["active_ns"][std::string(name_of(method))] = usage.active.at(static_cast<size_t>(method)).count();
   }
+  for (const auto& [event, count] : usage.uncertain) out["uncertain"][event] = count;
+  if (usage.waiting) out["waiting_ns"] = usage.waiting->count();
   if (usage.packets) out["packets"] = *usage.packets;
   if (usage.jobs) out["jobs"] = *usage.jobs;
   if (usage.allocated) out["allocated_ns"] = usage.allocated->count();
@@ -85,10 +87,13 @@ json write(const Usage& usage, Layouts& layouts) {
 
 Usage read_usage(const json& in, const Layouts& layouts) {
   Usage usage{.device = in.at("device"),
+              .waiting = if_there<Duration>(in, "waiting_ns"),
               .packets = if_there<uint64_t>(in, "packets"),
               .jobs = if_there<uint64_t>(in, "jobs"),
               .allocated = if_there<Duration>(in, "allocated_ns")};
   for (const json& counts : in.at("events")) usage.events.push_back(layouts.read(counts));
+  for (const auto& [event, count] : in.value("uncertain", std::map<std::string, uint64_t>()))
+    usage.uncertain.emplace_back(event, count);
   for (const Method method : kMethods) {
     usage.active.at(static_cast<size_t>(method)) =
         Duration(in.at("active_ns").value(std::string(name_of(method)), int64_t{0}));

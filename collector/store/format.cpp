@@ -17,7 +17,8 @@ constexpr std::string_view kNames =
     "job_account TEXT, job_partition TEXT, gpu TEXT, gpu_partition INTEGER, gpu_fraction REAL, start_ms INTEGER";
 constexpr std::string_view kAmounts =
     "end_ms INTEGER, active_ns INTEGER, estimated_ns INTEGER, allocated_ns INTEGER, active_uj INTEGER, "
-    "idle_uj INTEGER, includes_cpu INTEGER, peak_vram_bytes INTEGER, peak_gtt_bytes INTEGER, events BLOB";
+    "idle_uj INTEGER, includes_cpu INTEGER, peak_vram_bytes INTEGER, peak_gtt_bytes INTEGER, events BLOB, "
+    "waiting_ns INTEGER, uncertain BLOB";
 
 // Records lie in the order of their ends, so that a month is one run of pages. Their key also keeps a save that is
 // repeated, after a failure whose outcome is unknown, from writing one twice.
@@ -116,7 +117,7 @@ EventNames::EventNames(Database& database) : database_(database) {
   }
 }
 
-std::string EventNames::pack(const std::vector<std::pair<std::string, uint64_t>>& events) {
+std::string EventNames::pack(const NamedCounts& events) {
   std::string bytes;
   for (const auto& [name, count] : events) {
     const int64_t number = std::ranges::find(names_, name) - names_.begin();
@@ -130,7 +131,7 @@ std::string EventNames::pack(const std::vector<std::pair<std::string, uint64_t>>
   return bytes;
 }
 
-void EventNames::unpack(std::string_view bytes, std::vector<std::pair<std::string, uint64_t>>& events) const {
+void EventNames::unpack(std::string_view bytes, NamedCounts& events) const {
   events.clear();
   while (!bytes.empty()) {
     const std::optional<uint64_t> number = take_varint(bytes);
@@ -157,7 +158,8 @@ void bind_amounts(Statement& statement, const JobRecord& record, EventNames& eve
   statement.bind(to_milliseconds(record.end), record.active.count(), record.estimated.count(), record.allocated.count(),
                  share(&Energy::active), share(&Energy::idle),
                  static_cast<int64_t>(record.energy && record.energy->includes_cpu), as_stored(record.peak_vram_bytes),
-                 as_stored(record.peak_gtt_bytes), Blob{events.pack(record.events)});
+                 as_stored(record.peak_gtt_bytes), Blob{events.pack(record.events)}, record.waiting.count(),
+                 Blob{events.pack(record.uncertain)});
 }
 
 void read_record(const Statement& row, const EventNames& events, JobRecord& record) {
@@ -183,7 +185,9 @@ void read_record(const Statement& row, const EventNames& events, JobRecord& reco
   record.energy = active && idle ? std::optional(Energy{*active, *idle, includes_cpu}) : std::nullopt;
   record.peak_vram_bytes = number();
   record.peak_gtt_bytes = number();
-  events.unpack(row.bytes(column), record.events);
+  events.unpack(row.bytes(column++), record.events);
+  record.waiting = Duration(row.integer(column++));
+  events.unpack(row.bytes(column), record.uncertain);
 }
 
 }  // namespace wavemeter::store

@@ -30,7 +30,7 @@ inline constexpr std::string_view kNameColumns =
     "gpu_fraction, start_ms";
 inline constexpr std::string_view kAmountColumns =
     "end_ms, active_ns, estimated_ns, allocated_ns, active_uj, idle_uj, includes_cpu, peak_vram_bytes, "
-    "peak_gtt_bytes, events";
+    "peak_gtt_bytes, events, waiting_ns, uncertain";
 inline constexpr std::string_view kOpenAccounts = "open_names JOIN open_amounts USING (serial)";
 
 // Takes the serial number, then one value for each column.
@@ -44,8 +44,8 @@ class EventNames {
  public:
   explicit EventNames(Database& database);
 
-  std::string pack(const std::vector<std::pair<std::string, uint64_t>>& events);
-  void unpack(std::string_view bytes, std::vector<std::pair<std::string, uint64_t>>& events) const;
+  std::string pack(const NamedCounts& events);
+  void unpack(std::string_view bytes, NamedCounts& events) const;
 
  private:
   Database& database_;

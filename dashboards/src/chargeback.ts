@@ -43,7 +43,7 @@ const totals = [
   stat(
     {
       title: "Time not estimated",
-      help: "Used time in which one workload had the GPU. The rest is not fit for invoices.",
+      help: "Used time in which one workload had the GPU, or packets told workloads apart. The rest is a guess.",
     },
     "percentunit",
     `sum(${hours("used", 'method!="estimated"')}) / sum(${hours("used")})`,

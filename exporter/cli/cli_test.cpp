@@ -34,9 +34,10 @@ GpuView gpu_at(double seconds, uint64_t per_cell) {
   waves.cells = pm4::cells_of(*pm4::find_block(*pm4::find_target("gfx1200"), "SQ"), *gpu.topology);
   waves.values.assign(waves.cells.size(), per_cell);
   const auto cycles = static_cast<uint64_t>(seconds * 2e9);
-  gpu.events = {
-      {.name = "sq_waves", .seconds = seconds, .counts = waves},
-      {.name = "grbm_count", .seconds = seconds, .counts = status::Counts{"grbm_count", cycles, {}, {{}}, {cycles}}}};
+  gpu.events = {{.name = "sq_waves", .seconds = seconds, .counts = waves},
+                {.name = "grbm_count",
+                 .seconds = seconds,
+                 .counts = status::Counts{"grbm_count", cycles, 0, {}, {{}}, {cycles}}}};
   gpu.sensors.clock_hertz = 2e9;
   return gpu;
 }
@@ -45,7 +46,7 @@ GpuView with_process(GpuView gpu, int32_t pid, uint64_t waves, const std::vector
   const status::UsageView usage{.active_seconds = static_cast<double>(waves) / 700,
                                 .method = "sole",
                                 .present = true,
-                                .counts = {{"sq_waves", waves, {}, {{}}, {waves}}}};
+                                .counts = {{"sq_waves", waves, 0, {}, {{}}, {waves}}}};
   gpu.processes.push_back({.pid = pid, .comm = kHostile, .workload = 9, .ancestors = ancestors, .usage = usage});
   gpu.workloads.push_back({.id = 9, .name = "\u65e5\u672c" + kHostile + std::string(90, 'w'), .usage = usage});
   return gpu;
@@ -164,7 +165,8 @@ Trial good_trial() {
           .waves = 700,
           .quiet = gpu_at(0.5, 10),
           .before = with_process(gpu_at(1, 10), 7, 70),
-          .after = with_process(gpu_at(3, 110), 7, 770)};
+          .after = with_process(gpu_at(3, 110), 7, 770),
+          .packets = PacketTrial{{90, 90}, {40, 40}, {90, 90}}};
 }
 
 template <typename Change>
@@ -175,8 +177,9 @@ std::vector<std::string> judged(Change change) {
 }
 
 TEST(SelfTest, PassesOnlyWhatAgrees) {
-  EXPECT_THAT(judged([](Trial&) {}), ElementsAre("clock ok ok", "waves ok ok", "attribution ok ok",
-                                                 "read_index ok at_completion", "overhead ok ok"));
+  EXPECT_THAT(judged([](Trial&) {}),
+              ElementsAre("clock ok ok", "waves ok ok", "attribution ok ok", "packets ok ok", "older_queues ok ok",
+                          "read_index ok at_completion", "overhead ok ok"));
   EXPECT_THAT(judged([](Trial& t) { t.during.back().sensors.clock_hertz = 1e9; }), Contains("clock fail mismatch"));
   EXPECT_THAT(judged([](Trial& t) { t.during.back().sensors.clock_hertz.reset(); }), Contains("clock skip no_sensor"));
   EXPECT_THAT(judged([](Trial& t) { t.during.back().events[1].seconds -= 0.3; }), Contains("clock ok ok"));
@@ -186,6 +189,10 @@ TEST(SelfTest, PassesOnlyWhatAgrees) {
   EXPECT_THAT(judged([](Trial& t) { t.after = with_process(gpu_at(3, 110), 7, 400); }),
               Contains("attribution fail mismatch"));
   EXPECT_THAT(judged([](Trial& t) { t.after.processes.clear(); }), Contains("attribution fail unseen"));
+  EXPECT_THAT(judged([](Trial& t) { t.packets->live.stated = 45; }), Contains("packets warn mismatch"));
+  EXPECT_THAT(judged([](Trial& t) { t.packets->retired.stated = 0; }), Contains("packets warn erased"));
+  EXPECT_THAT(judged([](Trial& t) { t.packets->found.stated = 0; }), Contains("older_queues warn not_found"));
+  EXPECT_THAT(judged([](Trial& t) { t.packets.reset(); }), Contains("packets skip not_read"));
   EXPECT_THAT(judged([](Trial& t) { t.run.read_index_seconds = 0.01; }), Contains("read_index warn at_launch"));
   EXPECT_THAT(judged([](Trial& t) { t.run.read_index_seconds.reset(); }), Contains("read_index warn late"));
   EXPECT_THAT(judged([](Trial& t) { t.uncounted->seconds = 1.5; }), Contains("overhead warn slower"));

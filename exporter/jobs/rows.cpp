@@ -67,13 +67,15 @@ Row row_of(const std::string& node, const JobRecord& record) {
           {"end", format_time(record.end)},
           {"active_seconds", to_seconds(record.active)},
           {"estimated_seconds", to_seconds(record.estimated)},
+          {"waiting_seconds", to_seconds(record.waiting)},
           {"allocated_seconds", to_seconds(record.allocated)},
           measured("active_joules", joules(&Energy::active)),
           measured("idle_joules", joules(&Energy::idle)),
           measured("peak_vram_bytes", record.peak_vram_bytes),
           measured("peak_gtt_bytes", record.peak_gtt_bytes),
           {"includes_cpu", record.energy && record.energy->includes_cpu},
-          {"events", record.events}};
+          {"events", record.events},
+          {"uncertain", record.uncertain}};
 }
 
 Row row_of(const std::string& node, std::string_view label, const std::string& name, const store::RecordSum& sum) {

@@ -48,7 +48,10 @@ std::string amounts(std::string_view device, const JobRecord& record) {
 void add_amounts(JobRecord& sum, const JobRecord& record) {
   sum.active += record.active;
   sum.estimated += record.estimated;
+  sum.waiting += record.waiting;
   sum.allocated += record.allocated;
+  for (const auto& [event, count] : record.events) add_count(sum.events, event, count);
+  for (const auto& [event, count] : record.uncertain) add_count(sum.uncertain, event, count);
   add_to(sum.energy, record.energy);
   sum.peak_vram_bytes = std::max(sum.peak_vram_bytes, record.peak_vram_bytes);
   sum.peak_gtt_bytes = std::max(sum.peak_gtt_bytes, record.peak_gtt_bytes);
@@ -107,6 +110,15 @@ std::string JobSummary::text(std::string_view job_id, std::string_view node) con
   if (all.estimated > Duration::zero()) {
     text += fmt::format("{} of its active time is estimated.\n",
                         percent(to_seconds(all.estimated), to_seconds(all.active)));
+  }
+  for (const auto& [event, count] : all.events) {
+    const auto uncertain = std::ranges::find(all.uncertain, event, &NamedCounts::value_type::first);
+    if (event != "sq_waves" || uncertain == all.uncertain.end()) continue;
+    text += fmt::format("Up to {} of its waves may be a neighbour's.\n",
+                        percent(static_cast<double>(uncertain->second), static_cast<double>(count)));
+  }
+  if (all.waiting >= std::chrono::seconds(1)) {
+    text += fmt::format("Its packets only waited for {}.\n", clock_time(all.waiting));
   }
   return text;
 }

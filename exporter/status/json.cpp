@@ -39,10 +39,10 @@ static void from_json(const nlohmann::json& in, Location& location) {
 
 namespace wavemeter::status {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, event, total, dimensions, cells, values)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, event, total, uncertain, dimensions, cells, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EventView, name, block, unit, meaning, seconds, stuck, counts)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UsageView, active_seconds, estimated_seconds, method, present, vram_bytes, gtt_bytes,
-                                   counts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UsageView, active_seconds, estimated_seconds, waiting_seconds, method, present,
+                                   vram_bytes, gtt_bytes, counts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkloadView, id, kind, name, watts, usage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessView, pid, start_ticks, comm, workload, ancestors, usage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SensorView, watts, busy_ratio, clock_hertz, vram_used_bytes, vram_total_bytes,

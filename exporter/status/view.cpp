@@ -94,6 +94,7 @@ SensorView sensors_of(const sensors::SocketSensors& socket) {
 UsageView usage_of(const Usage& usage, const GpuView& gpu, const Selection& selection) {
   UsageView view{.active_seconds = to_seconds(std::reduce(usage.active.begin(), usage.active.end())),
                  .estimated_seconds = to_seconds(usage.active[static_cast<size_t>(Method::kEstimated)]),
+                 .waiting_seconds = to_seconds(usage.waiting.value_or(Duration{})),
                  .method = std::string(usage.last_method ? name_of(*usage.last_method) : ""),
                  .present = usage.present,
                  .vram_bytes = usage.vram_bytes,
@@ -103,7 +104,10 @@ UsageView usage_of(const Usage& usage, const GpuView& gpu, const Selection& sele
     const std::string& name = share.layout->event;
     if (!selection.has(name) || std::ranges::count(view.counts, name, &Counts::event) > 0) continue;
     const EventView* event = gpu.find(name);
-    if (event != nullptr && event->counts) view.counts.push_back(counts_of(share, selection.share_cells));
+    if (event == nullptr || !event->counts) continue;
+    view.counts.push_back(counts_of(share, selection.share_cells));
+    const auto uncertain = std::ranges::find(usage.uncertain, name, &NamedCounts::value_type::first);
+    if (uncertain != usage.uncertain.end()) view.counts.back().uncertain = uncertain->second;
   }
   return view;
 }

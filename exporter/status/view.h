@@ -23,6 +23,7 @@ namespace wavemeter::status {
 struct Counts {
   std::string event;
   uint64_t total = 0;
+  uint64_t uncertain = 0;               // of a share: the part that may belong to a neighbour
   std::vector<std::string> dimensions;  // those that the collector keeps for it
   std::vector<pm4::Location> cells;     // only where the query asks for them
   std::vector<uint64_t> values;         // one for each cell
@@ -42,7 +43,8 @@ struct EventView {
 struct UsageView {
   double active_seconds = 0;
   double estimated_seconds = 0;  // the part of them in which its shares were estimated
-  std::string method;            // of the latest window in which it was active
+  double waiting_seconds = 0;
+  std::string method;  // of the latest window in which it was active
   bool present = false;
   std::optional<uint64_t> vram_bytes;
   std::optional<uint64_t> gtt_bytes;

@@ -41,7 +41,7 @@ def test_memory_is_gtt_and_energy_says_that_it_includes_the_cpu(serve, board, id
     assert len(kepler.select("kepler_container_gpu_joules_total")) == 1
 
     screen = node.run("top", "-d", "0.2").stdout
-    assert screen.count("all watts include the CPU") == 1 and re.search(r"^0 +team/model\S* .* - +4\.\d \w+$", screen, re.M)
+    assert screen.count("all watts include the CPU") == 1 and re.search(r"^0 +team/model\S* .* - +4\.\d +\S+ \w+$", screen, re.M)
 
     node.stop()
 

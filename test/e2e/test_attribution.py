@@ -55,7 +55,7 @@ def test_shares_add_up_exactly_in_every_cell_of_every_scrape(serve):
         assert_sums_agree(metrics, events)
         for kind in ("pod", "service", "slurm"):
             assert metrics.sum_by(PROCESS_WAVES, CELL, kind=kind) == metrics.sum_by(WAVES, CELL, kind=kind)
-    assert metrics.sum(ACTIVE, method="estimated") > 0
+    assert metrics.sum(ACTIVE, method="packets") > 0
 
 
 def test_eight_processes_of_one_container_on_eight_gpus_are_counted_once(serve):
@@ -136,7 +136,7 @@ def test_hostile_names_stay_text(serve):
     assert "\x1b" not in node.log
 
 
-@pytest.mark.parametrize("cap", [{"max_workloads": 2}, {"max_series": 100}], ids=["workloads", "series"])
+@pytest.mark.parametrize("cap", [{"max_workloads": 2}, {"max_series": 110}], ids=["workloads", "series"])
 def test_past_a_cap_usage_goes_to_overflow_and_none_is_lost(serve, cap):
     node = start(serve, "rx9070xt", [burst(300, pod="team/job", start="1500ms", copies=5, every="400ms")], cap)
     metrics = wait_for_waves(node, 5 * 0.3)

@@ -98,7 +98,7 @@ def test_a_compositor_and_a_browser_share_the_gpu(workspace, serve):
     assert metrics.sum_by(VRAM, "name") == {"sway": 200 * MIB, "firefox": 200 * MIB}
     assert 0 < metrics.sum(ACTIVE, name="sway") < metrics.sum(ACTIVE, name="firefox") / 3
     assert "APU: all watts include the CPU. GTT GiB: 10.0/16.0" in screen
-    assert re.search(r"VRAM +GTT METHOD\n0 +firefox .* 0\.2 +1\.0 \w+\n0 +sway ", screen)
+    assert re.search(r"VRAM +GTT UNSURE METHOD\n0 +firefox .* 0\.2 +1\.0 +- \w+\n0 +sway ", screen)
     assert max(map(len, screen.splitlines())) <= 80
 
 

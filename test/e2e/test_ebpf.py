@@ -57,15 +57,14 @@ class LastingNode:
 
     def __init__(self, workspace, serve):
         self.workspace, self._serve = workspace, serve
-        self.cache = workspace.path / "state/queues"
         command = [*workspace.emulator("rx9070xt", {}), "sh", "-c", "echo up && exec sleep infinity"]
         self.process = Background(command, workspace.write("node.log", ""), workspace.environment(emulated=True))
 
     def emu(self, subcommand, *args):
         return [program("wavemeter-emu"), subcommand, "--state-dir", str(self.workspace.node), *args]
 
-    def serve(self):
-        return self._serve(workspace=self.workspace, config=CONFIG, wrapper=self.emu("join", "--"),
+    def serve(self, wrapper=()):
+        return self._serve(workspace=self.workspace, config=CONFIG, wrapper=[*self.emu("join", "--"), *wrapper],
                            env={"WAVEMETER_PATH_CONTAINER_LOGS": None})
 
 
@@ -87,9 +86,7 @@ def node(workspace, serve):
 
 @needs_root
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL], ids=["stopped", "killed"])
-def test_a_restart_takes_the_queues_back_from_the_cache(node, ending):
-    lines = 1 + 2 * QUEUES_OF_A_POD
-    wait_until(lambda: node.cache.exists() and node.cache.read_text().count("\n") == lines, "the cache to be written")
+def test_a_restart_finds_the_queues_again(node, ending):
     node.first.signal(ending)
     node.first.stop(status=0 if ending == signal.SIGTERM else -ending)
 
@@ -102,23 +99,16 @@ def test_a_restart_takes_the_queues_back_from_the_cache(node, ending):
 
 
 @needs_root
-@pytest.mark.parametrize("spoil", [
-    pytest.param(Path.unlink, id="deleted"),
-    pytest.param(lambda cache: cache.write_text(cache.read_text().replace("queues 1", "queues 2")), id="newer"),
-])
-def test_without_its_cache_older_queues_are_possibly_active(node, spoil):
+def test_queues_in_memory_that_is_refused_are_possibly_active_and_the_status_says_why(node):
     node.first.stop()
-    spoil(node.cache)
-
-    second = node.serve()
-    assert wait_for_pods(second, opaque=2).value(RESTORED) == 0
-    carried_over = second.scrape().sum(PACKETS)
+    second = node.serve(wrapper=["setpriv", "--bounding-set", "-sys_ptrace"])
+    metrics = wait_for_pods(second, opaque=2)
+    assert (metrics.value(RESTORED), metrics.reason("ebpf")) == (0, "memory_refused")
+    carried_over = metrics.sum(PACKETS)
     gained = active_time_from_now(second, seconds=0.5)
     assert gained["idle", "estimated"] > 0 == gained["busy", "sole"]
     assert second.scrape().sum(PACKETS) == carried_over
-
-    second.ctl("add", {"pod": "team/later"})
-    wait_for_pods(second, known=1, opaque=2)
+    second.wait_for_log("Grant CAP_SYS_PTRACE")
     second.stop()
 
 
@@ -197,24 +187,27 @@ def test_nothing_is_left_in_the_kernel(serve, ending):
     wait_until(lambda: not any(is_in_the_kernel(*each) for each in objects), f"{objects} to go")
 
 
-WITHOUT_PRIVILEGES = ["setpriv", "--bounding-set", "-bpf,-perfmon,-sys_admin"] if os.geteuid() == 0 else []
-
-
-@pytest.mark.parametrize(("reason", "remedy", "options"), [
-    pytest.param("disabled", None, {"flags": ["--no-collector.ebpf"]}, id="turned-off"),
-    pytest.param("no_privileges", "Grant CAP_BPF and CAP_PERFMON", {"wrapper": WITHOUT_PRIVILEGES}, id="unprivileged"),
-])
-def test_the_fallback_says_so_and_still_names_a_lone_pod(serve, reason, remedy, options):
-    exporter = serve("rx9070xt", {"tenants": [BUSY]}, config=CONFIG, **options)
+def test_turned_off_it_reads_no_memory_and_still_names_a_lone_pod(serve):
+    exporter = serve("rx9070xt", {"tenants": [BUSY]}, config=CONFIG, flags=["--no-collector.ebpf"])
     metrics = exporter.wait_for(lambda m: m.sum(WAVES, pod="busy") > 0 and m.sum(ACTIVE, method="exclusive") > 0)
-    assert metrics.value("wavemeter_collector_up", collector="ebpf") == 0
-    assert metrics.reason("ebpf") == reason
+    assert (metrics.value("wavemeter_collector_up", collector="ebpf"), metrics.reason("ebpf")) == (0, "disabled")
     assert hooks(metrics) == {"queues": "sysfs", "jobs": "fdinfo"}
     assert metrics.value(QUEUES, state="opaque") == QUEUES_OF_A_POD
     assert not metrics.names & {PACKETS, MAP_ENTRIES, RESTORED}
     assert not bpf_objects_of(exporter.pid)
-    if remedy:
-        exporter.wait_for_log(f"Falling back to KFD's sysfs.*{remedy}")
+    assert not [target for target in descriptors_of(exporter.pid) if target.endswith("/mem")]
+
+
+@needs_root
+def test_where_the_probes_do_not_load_it_says_so_and_searches_for_queues(serve):
+    exporter = serve("rx9070xt", {"tenants": [BUSY, IDLE]}, config=CONFIG,
+                     wrapper=["setpriv", "--bounding-set", "-bpf,-perfmon,-sys_admin"])
+    metrics = wait_for_pods(exporter, known=2)
+    assert (metrics.value("wavemeter_collector_up", collector="ebpf"), metrics.reason("ebpf")) == (0, "no_privileges")
+    assert hooks(metrics) == {"queues": "sysfs", "indices": "proc_mem", "jobs": "fdinfo"}
+    assert not bpf_objects_of(exporter.pid)
+    assert active_time_from_now(exporter, seconds=1)["busy", "sole"] > 0
+    exporter.wait_for_log("Falling back to KFD's sysfs.*Grant CAP_BPF and CAP_PERFMON")
 
 
 def memory_of(pid):

@@ -101,22 +101,27 @@ def test_a_command_gets_its_childrens_work_and_not_a_neighbours(workspace, serve
 
 
 @needs_probes
-def test_a_neighbour_that_never_rests_is_left_out_by_estimate(serve):
-    # Its rate alone is then known. The whole GPU counts 3.2e6 meanwhile, and an equal split would give 1.6e6.
+def test_a_neighbour_that_never_rests_is_left_out_and_the_doubt_is_told(serve):
+    # The whole GPU counts 3.2e6 meanwhile, and an equal split would give 1.6e6.
     neighbour = {"pod": "other/job", "start": "1s", "rates": {"sq_waves": 6.0e5}}
     daemon = serve("rx9070xt", {"clock": "counting", "tenants": [neighbour]})
     daemon.wait_for(lambda metrics: metrics.sum("amdgpu_sq_waves_total") > 6e5)
     report = daemon.run("stat", "-e", "sq_waves", "--", *TENANT.replace("200ms", "1s").split()).stderr
-    assert waves_in(report) == pytest.approx(2e6, rel=0.1)
-    assert "Shares are estimates" in report
+    assert waves_in(report) == pytest.approx(2e6, rel=0.05)
+    assert re.search(r"sq_waves .* \d+\.\d% uncertain\n", report)
 
 
 @needs_probes
-def test_a_neighbour_older_than_its_probes_is_cleared_by_occupancy_and_noted(workspace):
-    scenario = {"tenants": [{"pod": "other/job", "queue": "before", "bursts": {"count": 0}}]}
-    report = workspace.run("stat", "-e", "sq_waves", "--", *TENANT.split(), gpus="mi210", scenario=scenario).stderr
-    assert waves_in(report) == pytest.approx(TENANT_WAVES, rel=0.2)
-    assert "Shares are estimates" in report and "Some queues cannot be watched" in report
+def test_a_neighbour_older_than_its_probes_takes_nothing_unless_it_cannot_be_watched(workspace):
+    def report(*flags):
+        scenario = {"tenants": [{"pod": "other/job", "queue": "before", "bursts": {"count": 0}}]}
+        return workspace.run("stat", "-e", "sq_waves", *flags, "--", *TENANT.split(), gpus="mi210",
+                             scenario=scenario).stderr
+
+    watched = report()
+    assert waves_in(watched) == TENANT_WAVES and "estimates" not in watched
+    unwatched = report("--no-collector.ebpf")
+    assert "Shares are estimates" in unwatched and "Some queues cannot be watched" in unwatched
 
 
 @pytest.mark.sanitize

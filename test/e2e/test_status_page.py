@@ -152,7 +152,9 @@ def test_one_gpu_is_drawn_like_its_chip_and_stays_live(page, serve):
     page.wait_for("#devices", re.escape(MARKUP))
     assert "Power" in selected and page.driver.execute_script("return getSelection().toString()") == selected
     page.driver.execute_script("getSelection().removeAllRanges()")
-    page.wait_for(".workload", r"(?s)\d+%.*estimated", count=2)
+    page.wait_for(".workload", r"(?s)\d+%.*packets", count=2)
+    page.wait_for(".workload .uncertain", r"\d+%", count=2)
+    page.wait_for(".workload .waiting", "0%", count=2)
     assert sum(int(text.rstrip("%")) for text in page.each(".workload .share") if "%" in text) <= 101
     assert any(MARKUP in name for name in page.each(".workload .name")) and not page.each("img")
     assert page.background_in("dark", "one") < 50 < 200 < page.background_in("light", "one")

@@ -22,7 +22,7 @@ def test_piped_it_prints_once_within_80_columns(serve):
 
     def screen_with_watts():
         text = daemon.run("top", "-d", "0.5").stdout
-        return text if re.search(r"^0 +team-a/long\w+~ +100% +\d+% +[1-9]\d* +0\.\d exclusive$", text, re.M) else None
+        return text if re.search(r"^0 +team-a/long\w+~ +100% +\d+% +[1-9]\d* +0\.\d +0% exclusive$", text, re.M) else None
 
     screen = wait_until(screen_with_watts, "the pod with its share, watts and method")
     assert screen.count("wavemeter top") == 1 and "from the daemon" in screen

@@ -10,7 +10,7 @@
 
 namespace wavemeter::testing {
 
-// One process in one window.
+// One process in one window. Only its indices can be read.
 struct Tenant {
   WorkloadId workload = kUnattributed;
   std::vector<std::pair<int, int>> spans;  // milliseconds into the window
@@ -60,6 +60,7 @@ inline WindowActivity activity_of(const std::vector<Tenant>& tenants, TimePoint 
                              .fringe = tenant.fringe,
                              .packets = tenant.spans.size(),
                              .packets_known = true,
+                             .rings = PacketVerdict::kUnreadable,
                              .cu_occupancy = tenant.occupancy,
                              .vram_bytes = 1000});
   }

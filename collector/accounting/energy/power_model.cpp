@@ -15,10 +15,11 @@ constexpr uint32_t kEventBits = (1U << kMaxEvents) - 1;
 
 constexpr size_t kFewestRows = 4;
 constexpr double kWorstErrorRatio = 0.15;
-// The counters must also do about as well as busy time.
+// The counters must also do about as well as the accounts' own costs.
 constexpr double kWorstErrorFactor = 1.2;
 constexpr double kNegligibleErrorRatio = 0.005;
 constexpr double kLeastNoiseWatts = 1;
+constexpr double kFarBetter = 0.5;
 
 Terms counter_terms(const std::array<float, kMaxEvents>& counts, double busy, double clock_hertz, uint32_t left_out) {
   Terms terms{};
@@ -58,8 +59,11 @@ void PowerModel::observe(const WorkTable& table, double seconds, double watts, d
   std::ranges::transform(table.total.counts, row.rates.begin(), per_second);
   for (const WorkTable::Entry& entry : table.entries) {
     const auto slot = entry.work.busy_seconds > 0 ? claim_slot(entry.account) : std::nullopt;
-    if (slot) row.account_busy[*slot] = per_second(entry.work.busy_seconds);
+    if (!slot) continue;
+    row.account_busy[*slot] = per_second(entry.work.busy_seconds);
+    row.account_waves[*slot] = per_second(entry.work.waves);
   }
+  if (!table.total.lacks_waves) row.waves = per_second(table.total.waves);
   rows_.push(row);
   clock_hertz_ = clock_hertz;
 }
@@ -131,12 +135,47 @@ void PowerModel::fit_accounts(double idle_watts) {
   measure_error(by_account_, idle_watts, terms_of);
 }
 
+// The terms are as for busy time, and then all busy time.
+void PowerModel::fit_waves(double idle_watts) {
+  const auto terms_of = [](const Row& row) -> std::optional<Terms> {
+    if (!row.waves) return std::nullopt;
+    Terms terms{};
+    std::ranges::copy(row.account_waves, terms.begin());
+    terms[kMaxAccounts] = std::max(*row.waves - std::accumulate(terms.begin(), terms.end(), 0.0), 0.0);
+    terms[kMaxAccounts + 1] = row.busy;
+    return terms;
+  };
+  LeastSquares squares(kMaxAccounts + 2);
+  double active_watts = 0;
+  double waves = 0;
+  for (size_t age = 0; age < std::min(rows_.size(), kRecentRows); ++age) {
+    const Row& row = rows_.at_age(age);
+    const auto terms = terms_of(row);
+    if (!terms) continue;
+    squares.add_row(*terms, row.watts - idle_watts);
+    active_watts += row.watts - idle_watts;
+    waves += row.waves.value_or(0);
+  }
+  // Waves cost the same until the readings tell them apart.
+  LeastSquares::Prior prior;
+  std::fill_n(prior.mean.begin(), kMaxAccounts + 1, waves > 0 ? std::max(active_watts / waves, 0.0) : 0);
+  for (size_t term = 0; term < kMaxAccounts + 2; ++term) {
+    const double own_squares = squares.sum_of_squares(term);
+    prior.spread[term] = own_squares > 0 ? std::sqrt(squares.sum_of_squares_of_y() / own_squares) : prior.mean[term];
+  }
+  by_waves_.coefficients = squares.solve(prior, std::max(by_waves_.error_watts, kLeastNoiseWatts));
+  measure_error(by_waves_, idle_watts, terms_of);
+}
+
 void PowerModel::fit(double idle_watts, uint32_t uncounted) {
   fit_accounts(idle_watts);
+  fit_waves(idle_watts);
+  use_waves_ = by_waves_.rows >= kFewestRows && by_waves_.error_ratio < kFarBetter * by_account_.error_ratio;
+  const double own_error = (use_waves_ ? by_waves_ : by_account_).error_ratio;
   const bool any_counted = (~uncounted & kEventBits) != 0;
   if (any_counted) fit_counters(idle_watts, uncounted);
 
-  const double worst = std::min(kWorstErrorRatio, kWorstErrorFactor * by_account_.error_ratio + kNegligibleErrorRatio);
+  const double worst = std::min(kWorstErrorRatio, kWorstErrorFactor * own_error + kNegligibleErrorRatio);
   if (any_counted && by_counters_.rows < kFewestRows) {
     reason_ = "learning";
   } else if (!any_counted || (by_counters_.known & kEventBits) == 0) {
@@ -152,7 +191,9 @@ double PowerModel::predict(const WorkTable::Entry& entry) const {
   const Work& work = entry.work;
   if (use_counters_)
     return dot(by_counters_.coefficients, counter_terms(work.counts, work.busy_seconds, clock_hertz_, 0));
-  return work.busy_seconds * by_account_.coefficients[slot_of(entry.account).value_or(kMaxAccounts)];
+  const size_t slot = slot_of(entry.account).value_or(kMaxAccounts);
+  if (!use_waves_ || work.lacks_waves) return work.busy_seconds * by_account_.coefficients[slot];
+  return work.waves * by_waves_.coefficients[slot] + work.busy_seconds * by_waves_.coefficients[kMaxAccounts + 1];
 }
 
 void PowerModel::forget_events() {
@@ -161,7 +202,8 @@ void PowerModel::forget_events() {
 }
 
 ModelReport PowerModel::report(const std::vector<std::string>& events) const {
-  ModelReport report{.method = use_counters_ ? "counters" : "busy_time", .reason = reason_};
+  const std::string_view fallback = use_waves_ ? "waves" : "busy_time";
+  ModelReport report{.method = use_counters_ ? "counters" : fallback, .reason = reason_};
   if (by_counters_.rows < kFewestRows) return report;
   report.error_ratio = by_counters_.error_ratio;
   const auto add = [&](size_t term, const std::string& name) {

@@ -13,8 +13,8 @@
 
 namespace wavemeter::energy {
 
-// Learns what one socket's work costs above idle, in two ways: from counter rates and the clock, and as so many watts
-// for each account while it is busy. The second stands in when the first cannot be had or fits badly.
+// Learns what one socket's work costs above idle, from counter rates and the clock. Where that cannot be had or fits
+// badly, each account has a cost of its own: for its busy time or, if that fits far better, for its waves.
 class PowerModel {
  public:
   // `table` covers the `seconds` over which the sensor took `watts`.
@@ -31,7 +31,7 @@ class PowerModel {
  private:
   static constexpr size_t kMaxAccounts = 16;
   static constexpr size_t kRows = 300;
-  // Accounts' own watts, and the error of both ways, come from this many of the latest rows.
+  // Accounts' own watts, and the error of each way, come from this many of the latest rows.
   static constexpr size_t kRecentRows = 64;
 
   // All per second.
@@ -42,6 +42,8 @@ class PowerModel {
     uint32_t uncounted = 0;
     std::array<float, kMaxEvents> rates{};
     std::array<float, kMaxAccounts> account_busy{};
+    std::optional<float> waves;
+    std::array<float, kMaxAccounts> account_waves{};
   };
   struct AccountSlot {
     std::optional<AccountKey> account;
@@ -59,6 +61,7 @@ class PowerModel {
   std::optional<size_t> claim_slot(AccountKey account);
   void fit_counters(double idle_watts, uint32_t uncounted);
   void fit_accounts(double idle_watts);
+  void fit_waves(double idle_watts);
   template <typename TermsOf>
   void measure_error(Fit& fit, double idle_watts, TermsOf terms_of) const;
 
@@ -66,8 +69,10 @@ class PowerModel {
   std::array<AccountSlot, kMaxAccounts> slots_;
   Fit by_counters_;
   Fit by_account_;
+  Fit by_waves_;
   double clock_hertz_ = 0;
   bool use_counters_ = false;
+  bool use_waves_ = false;
   std::string_view reason_ = "learning";
 };
 

@@ -62,6 +62,10 @@ void RecentWindows::add_window(const CounterWindow& window, const WindowShares& 
   const bool working = any_active || window.loaded == true;
   const uint32_t counted = working ? index_events(window) : 0;
   const size_t events = working ? window.events.size() : 0;
+  const auto waves = static_cast<size_t>(
+      std::ranges::find(window.events, "sq_waves",
+                        [](const EventCounts* event) -> std::string_view { return event->layout->event; }) -
+      window.events.begin());
   const Holders holders(shares);
 
   for (size_t w = 0; w < shares.workloads.size(); ++w) {
@@ -71,7 +75,9 @@ void RecentWindows::add_window(const CounterWindow& window, const WindowShares& 
       slices_.push_back({account, window.begin, window.end, {.held_seconds = held, .unverified = !window.loaded}});
     }
     Work work{.busy_seconds = to_seconds(share.active) * size,
+              .waves = waves < events ? static_cast<double>(shares.counts[w * events + waves]) : 0,
               .uncounted = ~counted,
+              .lacks_waves = waves >= events,
               .working = share.active > Duration::zero()};
     for (size_t e = 0; e < events; ++e) {
       const uint64_t count = shares.counts[w * events + e];

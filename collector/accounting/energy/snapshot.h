@@ -39,7 +39,7 @@ struct Coefficient {
 };
 
 struct ModelReport {
-  std::string_view method;  // what split the latest step: counters or busy_time
+  std::string_view method;  // what split the latest step: counters, waves or busy_time
   std::string_view reason;  // ok, learning, no_counters or poor_fit
   std::vector<Coefficient> coefficients;
   std::optional<double> error_ratio;

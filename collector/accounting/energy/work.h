@@ -16,7 +16,9 @@ struct Work {
   double busy_seconds = 0;
   double held_seconds = 0;  // for which it answers for idle power; all accounts together hold the socket all the time
   std::array<float, kMaxEvents> counts{};
-  uint32_t uncounted = 0;  // a bit for each event that was not counted during some of the work
+  double waves = 0;
+  uint32_t uncounted = 0;    // a bit for each event that was not counted during some of the work
+  bool lacks_waves = false;  // they were not counted during some of the work
   bool working = false;
   bool unverified = false;  // no counter confirms that there was no other work
 
@@ -26,7 +28,9 @@ struct Work {
     if (!other.working) return;
     working = true;
     busy_seconds += other.busy_seconds * part;
+    waves += other.waves * part;
     uncounted |= other.uncounted;
+    lacks_waves = lacks_waves || other.lacks_waves;
     for (size_t event = 0; event < kMaxEvents; ++event) counts[event] += other.counts[event] * static_cast<float>(part);
   }
 };

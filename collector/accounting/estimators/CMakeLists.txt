@@ -1,1 +1,2 @@
-wavemeter_library(estimators PUBLIC wavemeter::model)
+find_package(Eigen3 REQUIRED NO_MODULE)
+wavemeter_library(estimators PUBLIC wavemeter::model PRIVATE Eigen3::Eigen)

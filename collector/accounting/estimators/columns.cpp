@@ -36,10 +36,10 @@ size_t EventColumns::slot_for(const EventLayoutPtr& layout, pm4::DimensionSet ke
   return static_cast<size_t>(slot - slots_.begin());
 }
 
-size_t EventColumns::cells() const {
-  size_t cells = 0;
-  for (const Slot& slot : slots_) cells += slot.in_use ? slot.projection.layout->cells.size() : 0;
-  return cells;
+size_t EventColumns::series() const {
+  size_t series = 0;
+  for (const Slot& slot : slots_) series += slot.in_use ? slot.projection.layout->cells.size() + 1 : 0;
+  return series;
 }
 
 void EventColumns::events_changed() {

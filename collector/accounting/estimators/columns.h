@@ -28,8 +28,8 @@ class EventColumns {
   std::span<const uint64_t> row() const { return row_; }
 
   size_t slots() const { return slots_.size(); }
-  // The cells of every event seen since the last call of events_changed(), also of those now rotated out.
-  size_t cells() const;
+  // One for each cell and one for the uncertain part, of every event seen since the last call of events_changed().
+  size_t series() const;
   void events_changed();
 
   const EventLayoutPtr& layout(size_t slot) const { return slots_[slot].projection.layout; }

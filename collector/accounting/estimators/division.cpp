@@ -26,7 +26,8 @@ void Division::reserve(size_t parties, size_t row_size) {
   claims_.reserve(parties);
 }
 
-void Division::divide(const Timeline& timeline, std::span<const Column> columns, std::span<const uint64_t> row) {
+void Division::divide(const Timeline& timeline, std::span<const Column> columns, std::span<const uint64_t> row,
+                      const Weights* weights) {
   parties_ = timeline.parties();
   row_size_ = row.size();
   reserve(parties_.size(), row_size_);
@@ -36,8 +37,10 @@ void Division::divide(const Timeline& timeline, std::span<const Column> columns,
   }
 
   if (claims_.size() > 1) {
-    for (const Column& column : columns) {
-      weigh(column.slot, static_cast<double>(column.total_of(row)));
+    for (size_t index = 0; index < columns.size(); ++index) {
+      const Column& column = columns[index];
+      const auto count = static_cast<double>(column.total_of(row));
+      if (weights == nullptr || !weigh_by_packets(*weights, index, column.slot, count)) weigh(column.slot, count);
       apportion(column, row);
     }
   } else if (claims_.size() == 1) {
@@ -52,6 +55,19 @@ void Division::divide(const Timeline& timeline, std::span<const Column> columns,
 std::span<const uint64_t> Division::share_of(size_t party) const {
   if (!parties_[party].contends()) return {};
   return std::span(shares_).subspan(party * row_size_, row_size_);
+}
+
+bool Division::weigh_by_packets(const Weights& weights, size_t column, size_t slot, double count) {
+  for (Claim& claim : claims_) claim.weight = weights.of(claim.index, column).part;
+  const double total = sum_over(claims_, std::mem_fn(&Claim::weight));
+  if (weights.known[column] == 0 || total <= 0) return false;
+  for (const Claim& claim : claims_) {
+    const Party& party = *claim.party;
+    if (party.certain > Duration::zero() && party.certain == party.seen) {
+      party.history->rates[slot].add(static_cast<uint64_t>(count * claim.weight / total), party.seen);
+    }
+  }
+  return true;
 }
 
 void Division::weigh(size_t slot, double count) {

@@ -6,6 +6,7 @@
 
 #include "collector/accounting/estimators/columns.h"
 #include "collector/accounting/estimators/timeline.h"
+#include "collector/accounting/estimators/weights.h"
 
 namespace wavemeter::accounting {
 
@@ -16,8 +17,10 @@ class Division {
   // So that a workload which has been idle so far costs no allocation when it wakes.
   void reserve(size_t parties, size_t row_size);
 
-  // Where the timeline shows one party's rates, its history learns them.
-  void divide(const Timeline& timeline, std::span<const Column> columns, std::span<const uint64_t> row);
+  // Columns that `weights` do not cover go by time and learned rates. Where the window shows a party's rates, its
+  // history learns them.
+  void divide(const Timeline& timeline, std::span<const Column> columns, std::span<const uint64_t> row,
+              const Weights* weights);
 
   // Empty for a party that gets nothing.
   std::span<const uint64_t> share_of(size_t party) const;
@@ -31,6 +34,7 @@ class Division {
     uint64_t bound = 0;  // its weight and all before it, as a fraction of 2^32
   };
 
+  bool weigh_by_packets(const Weights& weights, size_t column, size_t slot, double count);
   void weigh(size_t slot, double count);
   bool weigh_by_rates(double count);
   void weigh_by_presence();

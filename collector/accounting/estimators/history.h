@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -29,12 +30,28 @@ class LearnedRate {
   double seconds_ = 0;
 };
 
+// For what part of its windows a party was found at work. Reads are samples, so this needs many of them.
+class Duty {
+ public:
+  void add(double part) {
+    windows_ = std::min(windows_ + 1, kMemoryWindows);
+    mean_ += (part - mean_) / windows_;
+  }
+  double mean() const { return mean_; }
+
+ private:
+  static constexpr double kMemoryWindows = 50;
+  double windows_ = 0;
+  double mean_ = 0;
+};
+
 // What is remembered of a workload or a process on one device, for the estimates of later windows.
 struct History {
   std::vector<LearnedRate> rates;  // by event slot
   TimePoint last_active = TimePoint::min();
-  uint32_t hidden_windows = 0;  // in a row, that it was given for load under a drained queue
-  bool runs_ahead = false;      // its read index has been seen to pass a kernel that still ran
+  uint32_t hidden_windows = 0;                    // in a row, that it was given for load under a drained queue
+  TimePoint runs_ahead_until = TimePoint::min();  // its read index has lately passed a kernel that still ran
+  Duty duty;
 };
 
 }  // namespace wavemeter::accounting

@@ -96,12 +96,18 @@ void ActivityMonitor::take(DeviceId device, TimePoint begin, TimePoint end, Wind
   state_->context->stays.take(device, {begin, end}, out);
 }
 
-Presence ActivityMonitor::presence(DeviceId device) const { return state_->context->stays.presence(device); }
+void ActivityMonitor::note_packets(DeviceId device, bool serve) {
+  state_->context->stays.note_packets(device, serve, Clock::now());
+}
+
+Presence ActivityMonitor::presence(DeviceId device) const {
+  return state_->context->stays.presence(device, Clock::now());
+}
 
 ActivitySnapshot ActivityMonitor::snapshot() const { return state_->watcher->snapshot(); }
 
 std::vector<int> capabilities_needed(const config::Settings& settings) {
-  // To list other users' descriptors and read their fdinfo.
+  // To read other users' queues, descriptors and fdinfo.
   std::vector<int> capabilities = {CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH};
   if (settings.collector.ebpf) capabilities.insert(capabilities.end(), {CAP_BPF, CAP_PERFMON});
   return capabilities;

@@ -37,6 +37,8 @@ class ActivityMonitor {
   TimePoint observed_until(DeviceId device) const;
   // Replaces the content of `out`. A device's windows come in order, with no gap.
   void take(DeviceId device, TimePoint begin, TimePoint end, WindowActivity& out);
+  // Whether the packets of that window told who launched what. While they do, queues are read less often.
+  void note_packets(DeviceId device, bool serve);
 
   Presence presence(DeviceId device) const;
   ActivitySnapshot snapshot() const;

@@ -310,6 +310,15 @@ class Probes : public Monitor {
     ASSERT_TRUE(child.call(creates_queue));
     ASSERT_TRUE(shows(&ActivitySnapshot::known_queues, known_after));
   }
+  // So that a search can find it.
+  void lay_out_as_rocr(const Child& child) const {
+    tree.write(kfd(child.pid) + "/queues/0/size", "4096");
+    ASSERT_TRUE(child.call([](QueueMemory& queue) {
+      queue.before = {uint64_t{1} << 32, 0x10000, 0, 64};
+      *reinterpret_cast<uint32_t*>(&queue + 1) = offsetof(QueueMemory, read);
+      return true;
+    }));
+  }
   void scan_sysfs() {
     monitor->reconfigure(settings);
     window();
@@ -414,25 +423,19 @@ TEST_F(Probes, NoticeAKilledProcessThatKfdStillLists) {
   EXPECT_EQ(monitor->presence(kDevice), Presence{});
 }
 
-TEST_F(Probes, TakeBackOnlyTheQueuesThatStillMatch) {
+TEST_F(Probes, FindAQueueThatIsOlderThanThey) {
   create_queue(first);
   create_queue(second, 2);
-  monitor.reset();
-  std::filesystem::rename(tree.path(kfd(second.pid) + "/queues/0"), tree.path("destroyed"));
-  list_queue(second.pid);
+  lay_out_as_rocr(first);
   start();
-  EXPECT_TRUE(shows(&ActivitySnapshot::restored_queues, 1));
+  EXPECT_TRUE(shows(&ActivitySnapshot::found_queues, 1));
   EXPECT_TRUE(shows(&ActivitySnapshot::opaque_queues, 1));
   first.queue.write = 5;
   EXPECT_TRUE(eventually([&] { return !window().spans.empty(); }));
-
-  monitor.reset();
-  tree.remove("state");
-  start();
-  EXPECT_TRUE(shows(&ActivitySnapshot::opaque_queues, 2));
 }
 
 TEST_F(Probes, GoAndReturnWithTheSettings) {
+  lay_out_as_rocr(first);
   create_queue(first);
   settings.collector.ebpf = false;
   monitor->reconfigure(settings);

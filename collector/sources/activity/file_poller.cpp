@@ -52,11 +52,11 @@ Duration FilePoller::read_occupancy(TimePoint now) {
   // Each read scans the GPU's registers, so an early step must not add one.
   if (now - last_occupancy_ < kOpaqueOccupancyPeriod) return kOpaqueOccupancyPeriod - (now - last_occupancy_);
   Duration next = kFullPeriod;
-  context_->stays.list_shared(shared_);
+  context_->stays.list_contested(now, contested_);
   context_->stays.list(Source::kQueues, stays_);
   for (const StayPtr& stay : stays_) {
     const auto held = stay->holdings();
-    if (!held || held->compute_queues == 0 || !std::ranges::binary_search(shared_, stay->device())) continue;
+    if (!held || held->compute_queues == 0 || !std::ranges::binary_search(contested_, stay->device())) continue;
     const bool opaque = held->readable_queues < held->compute_queues;
     if (!opaque && !stay->worked_since(now - kJustNow)) continue;
     const auto units = context_->kfd.cu_occupancy(held->kfd_pid, held->gpu_id);

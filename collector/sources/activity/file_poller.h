@@ -38,7 +38,7 @@ class FilePoller {
   // Scratch.
   std::vector<StayPtr> stays_;
   std::vector<StayPtr> owners_;
-  std::vector<DeviceId> shared_;
+  std::vector<DeviceId> contested_;
 };
 
 }  // namespace wavemeter::activity

@@ -21,7 +21,7 @@ constexpr Duration kStalledAfter = 5s;
 
 Watcher::Watcher(std::shared_ptr<Context> context, const config::Settings& settings)
     : context_(std::move(context)),
-      queues_(*context_, settings.path),
+      queues_(*context_),
       jobs_(*context_),
       orders_{.ebpf = settings.collector.ebpf, .hook = settings.ebpf_hook} {
   load(orders_);
@@ -63,7 +63,6 @@ void Watcher::run(const OnChange& on_change) {
     const TimePoint publish_due = queues_.version() != published_version ? next_publish : TimePoint::max();
     alarm_.sleep_until(std::min({next_check, jobs_due, queues_due, publish_due}), queues_.event_fd(), jobs_.event_fd());
   }
-  queues_.save();
 }
 
 void Watcher::check(TimePoint now) {

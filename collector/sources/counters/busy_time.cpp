@@ -10,6 +10,7 @@ namespace {
 
 constexpr double kFirmwareLagSeconds = 3;
 constexpr double kBusyThroughout = 0.99;
+constexpr double kNextToIdle = 0.001;
 constexpr double kShortestClockSample = 0.05;
 
 // Of the busiest XCC.
@@ -46,11 +47,11 @@ BusyTime::Cycles BusyTime::judge_cycles(const CounterWindow& window, double seco
       .least = share_at(nominal_hertz * kBoost), .most = most, .likely = share_at(busy_hertz_.value_or(nominal_hertz))};
 }
 
-void BusyTime::add(const CounterWindow& window, Duration counted, double nominal_hertz) {
+BusySigns BusyTime::add(const CounterWindow& window, Duration counted, double nominal_hertz) {
   const Cycles cycles = judge_cycles(window, to_seconds(counted), nominal_hertz);
   const auto firmware = take_firmware();
   verdicts_.last_ratio.reset();
-  if (!firmware && !cycles.likely) return;
+  if (!firmware && !cycles.likely) return {};
   const double length = to_seconds(window.end - window.begin);
   room_seconds_ = std::min(room_seconds_, kFirmwareLagSeconds) + cycles.most * length;
   owed_seconds_ = std::max(owed_seconds_, 0.0) + cycles.least * length;
@@ -61,6 +62,9 @@ void BusyTime::add(const CounterWindow& window, Duration counted, double nominal
   verdicts_ = {.busy = verdicts_.busy + from_seconds(busy),
                .measured = verdicts_.measured + (window.end - window.begin),
                .last_ratio = busy / length};
+  // A clock that stands still may be a stuck one.
+  if (!cycles.likely || cycles_of(window, "grbm_count") == 0) return {.seems_idle = firmware == 0};
+  return {from_seconds(*cycles.likely * length), cycles.most < kNextToIdle};
 }
 
 }  // namespace wavemeter::counters

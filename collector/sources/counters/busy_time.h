@@ -15,7 +15,7 @@ class BusyTime {
   // About once a second. Empty where the firmware says nothing of this device.
   void note_firmware(std::optional<double> ratio);
   // Each of the device's windows, in order. `counted` is the part of it that its events cover.
-  void add(const CounterWindow& window, Duration counted, double nominal_hertz);
+  BusySigns add(const CounterWindow& window, Duration counted, double nominal_hertz);
 
   const BusyTotals& totals() const { return verdicts_; }
 

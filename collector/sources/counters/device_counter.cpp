@@ -10,12 +10,14 @@ using protocol::Reason;
 using protocol::Request;
 
 constexpr Duration kShortWindow = 100ms;
+constexpr Duration kPacketWindow = 200ms;
 constexpr Duration kLongWindow = 1s;
 // A read's answer may take this part of its window. All devices' answers then come together.
 constexpr int kLeisuresPerWindow = 20;
 constexpr Duration kLongestLeisure = 20ms;
 // Each new queue preempts every tenant, so the sampler does not come back for a brief gap.
 constexpr Duration kRoomNeeded = 5s;
+constexpr double kSurelyBusy = 0.1;
 
 }  // namespace
 
@@ -76,7 +78,8 @@ bool DeviceCounter::has_been_tried() const {
 Duration DeviceCounter::wanted_window() const {
   const bool loses_counts =
       recipe_.has(&pm4::Generation::has_gfxoff) || (recipe_.target != nullptr && recipe_.target->has_narrow_cells());
-  return settings_.window.value_or(loses_counts || tenants_.workloads > 1 ? kShortWindow : kLongWindow);
+  const Duration if_shared = tenants_.packets_serve ? kPacketWindow : kShortWindow;
+  return settings_.window.value_or(loses_counts ? kShortWindow : tenants_.workloads > 1 ? if_shared : kLongWindow);
 }
 
 // On a grid that all devices share, so that they are read side by side and the threads wake seldom.
@@ -152,7 +155,10 @@ CounterWindow DeviceCounter::settle(const WindowActivity& activity, bool sees_te
   older_queues_.note_window(pending.begin, activity);
   CounterWindow window = verdicts_.add(pending, queue_load_of(activity), older_queues_.remain());
   window.device = device().id;
-  busy_.add(window, pending.counted, nominal_hertz(device().compute.value_or(ComputeNode{}).max_clock_mhz));
+  window.busy =
+      busy_.add(window, pending.counted, nominal_hertz(device().compute.value_or(ComputeNode{}).max_clock_mhz));
+  if (window.loaded == false && !verdicts_.has_seen_load() && busy_.totals().last_ratio > kSurelyBusy)
+    window.loaded.reset();
   return window;
 }
 

@@ -18,7 +18,9 @@ bool counts_launches(const pm4::Event& event) { return event.name == "sq_waves" 
 }  // namespace
 
 QueueLoad queue_load_of(const WindowActivity& activity) {
-  if (std::ranges::any_of(activity.uses, [](const ProcessUse& use) { return use.packets > 0; })) {
+  // Packets that only wait make no span.
+  if (std::ranges::any_of(activity.spans,
+                          [&](const ActiveSpan& span) { return activity.uses[span.use].packets > 0; })) {
     return QueueLoad::kSubmitted;
   }
   // A DRM job proves nothing: video and copies run no shader.
@@ -120,6 +122,11 @@ EventTotals Verdicts::of(const pm4::Event& event) const {
   EventTotals totals = found != entries_.end() ? found->second.totals : EventTotals{};
   totals.event = event;
   return totals;
+}
+
+bool Verdicts::has_seen_load() const {
+  return std::ranges::any_of(
+      entries_, [](const auto& named) { return named.second.has_moved && named.second.totals.event.block == "SQ"; });
 }
 
 bool Verdicts::is_stuck(const pm4::Event& event) const {

@@ -29,6 +29,8 @@ class Verdicts {
 
   EventTotals of(const pm4::Event& event) const;
   bool is_stuck(const pm4::Event& event) const;
+  // Until then, that the shaders' counters stand still proves nothing.
+  bool has_seen_load() const;
 
  private:
   struct Entry {

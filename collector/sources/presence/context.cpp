@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "pm4/targets.h"
+
 namespace wavemeter::activity {
 
 void DeviceIndex::set(std::vector<Device> devices) {
@@ -46,6 +48,13 @@ bool DeviceIndex::vram_is_gtt(DeviceId id) const {
   const std::scoped_lock lock(mutex_);
   const auto device = std::ranges::find(devices_, id, &Device::id);
   return device != devices_.end() && device->vram_is_gtt;
+}
+
+bool DeviceIndex::has_wave32(DeviceId id) const {
+  const std::scoped_lock lock(mutex_);
+  const auto device = std::ranges::find(devices_, id, &Device::id);
+  const pm4::Target* target = device != devices_.end() ? pm4::find_target(device->target) : nullptr;
+  return target != nullptr && target->generation.has_wgps;
 }
 
 }  // namespace wavemeter::activity

@@ -24,6 +24,8 @@ class DeviceIndex {
   // Partitions share a PCI address; the minor, where it is one of theirs, tells them apart.
   std::optional<DeviceId> by_pci_address(std::string_view address, std::optional<uint32_t> minor) const;
   bool vram_is_gtt(DeviceId id) const;
+  // Whether each kernel chooses between waves of 32 and of 64.
+  bool has_wave32(DeviceId id) const;
 
  private:
   mutable std::mutex mutex_;

@@ -22,6 +22,13 @@ void IntervalSet::drop_before(TimePoint time) {
   if (!intervals_.empty()) intervals_.front().begin = std::max(intervals_.front().begin, time);
 }
 
+bool IntervalSet::take(Interval window) {
+  drop_before(window.begin);
+  const bool overlaps = !intervals_.empty() && intervals_.front().overlaps(window);
+  drop_before(window.end);
+  return overlaps;
+}
+
 void IntervalSet::join_pairs() {
   static_assert(kCapacity % 2 == 0);
   for (size_t i = 0; i < kCapacity / 2; ++i) {

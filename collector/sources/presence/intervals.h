@@ -24,6 +24,8 @@ class IntervalSet {
 
   void add(Interval interval);
   void drop_before(TimePoint time);
+  // Drops all up to the end of the window, and returns whether any lay in it.
+  bool take(Interval window);
   std::span<const Interval> intervals() const { return intervals_; }
 
  private:

@@ -64,7 +64,10 @@ std::optional<ListedQueue> KfdSysfs::queue(int32_t pid, int32_t queue_id) const 
   const auto gpu_id = read_integer<uint32_t>(directory + "/gpuid");
   const auto type = read_integer<uint32_t>(directory + "/type");
   if (!gpu_id || !type) return std::nullopt;
-  return ListedQueue{.inode = status.st_ino, .gpu_id = *gpu_id, .compute = *type == kComputeQueue};
+  return ListedQueue{.inode = status.st_ino,
+                     .gpu_id = *gpu_id,
+                     .compute = *type == kComputeQueue,
+                     .ring_bytes = read_integer<uint64_t>(directory + "/size").value_or(0)};
 }
 
 std::optional<uint64_t> KfdSysfs::sum_over_contexts(int32_t pid, std::string_view file) const {

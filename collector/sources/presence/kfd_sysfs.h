@@ -14,7 +14,8 @@ namespace wavemeter::activity {
 struct ListedQueue {
   uint64_t inode = 0;
   uint32_t gpu_id = 0;
-  bool compute = false;  // otherwise it feeds a copy engine
+  bool compute = false;     // otherwise it feeds a copy engine
+  uint64_t ring_bytes = 0;  // 0 where it is not told
 };
 
 // Since Linux 7 a process may have further contexts beside its primary one, and each numbers its queues from 0. A

@@ -38,10 +38,11 @@ struct ActivitySnapshot {
   std::vector<MapUse> maps;  // empty without eBPF
   ReadCounts reads;
   uint64_t known_queues = 0;
-  uint64_t opaque_queues = 0;    // listed by KFD, but their addresses are unknown
-  uint64_t unplaced_queues = 0;  // on a GPU whose id is unknown
-  uint64_t restored_queues = 0;
-  uint64_t unmatched_events = 0;  // queue creations that KFD's sysfs did not confirm
+  uint64_t opaque_queues = 0;      // listed by KFD, but their indices are out of reach
+  uint64_t unplaced_queues = 0;    // on a GPU whose id is unknown
+  uint64_t found_queues = 0;       // by searching their owners' memory
+  uint64_t refused_processes = 0;  // whose memory may not be read
+  uint64_t unmatched_events = 0;   // queue creations that KFD's sysfs did not confirm
   uint64_t lost_queue_events = 0;
   uint64_t lost_job_events = 0;
   uint64_t processes = 0;

@@ -10,9 +10,10 @@
 namespace wavemeter::activity {
 namespace {
 
+constexpr const char* kWithoutMemory =
+    "KFD's sysfs says who is on a GPU but not who is active, so a shared GPU's counts are rough estimates.";
 constexpr const char* kWithoutProbes =
-    "Falling back to KFD's sysfs, which says who is on a GPU but not who is active, so a shared GPU's counts are rough "
-    "estimates.";
+    "Falling back to KFD's sysfs and a search of tenants' memory, which finds queues late and can miss short jobs.";
 
 bool has(int capability) {
   __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
@@ -54,24 +55,34 @@ SourceStatus stalled_status() {
           .remedy = "Look in the kernel's log for a hung task or a GPU reset."};
 }
 
-SourceStatus ebpf_status(bool enabled, const Result<>& probes) {
+SourceStatus ebpf_status(bool enabled, const Result<>& probes, uint64_t refused_processes) {
   if (!enabled) {
     return {.collector = "ebpf",
             .reason = "disabled",
-            .detail = fmt::format("eBPF is turned off. {}", kWithoutProbes),
+            .detail = fmt::format("eBPF is turned off, and no tenant's memory is read. {}", kWithoutMemory),
             .remedy = "Turn it on with --collector.ebpf."};
   }
-  if (probes) return working("ebpf");
-  SourceStatus status{.collector = "ebpf", .detail = fmt::format("{}. {}", probes.error().message, kWithoutProbes)};
+  if (probes && refused_processes == 0) return working("ebpf");
+  if (probes) {
+    return {
+        .collector = "ebpf",
+        .reason = "memory_refused",
+        .detail = fmt::format("Some tenants' memory, which holds their queues, may not be read. {}", kWithoutMemory),
+        .remedy = "Grant CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, and check AppArmor, SELinux and Yama."};
+  }
+  SourceStatus status{
+      .collector = "ebpf",
+      .detail = fmt::format("{}. {}", probes.error().message, refused_processes > 0 ? kWithoutMemory : kWithoutProbes)};
   if (!has_bpf_privileges()) {
     status.reason = "no_privileges";
-    status.remedy = "Grant CAP_BPF and CAP_PERFMON.";
+    status.remedy = "Grant CAP_BPF and CAP_PERFMON, with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH.";
   } else if (probes.error().code == EPERM) {
     status.reason = "refused";
-    status.remedy = "Leave --ebpf.hook at auto, and check seccomp, kernel lockdown and user namespaces.";
+    status.remedy =
+        "Leave --ebpf.hook at auto, and check seccomp, kernel lockdown, user namespaces and RLIMIT_MEMLOCK.";
   } else {
     status.reason = "unsupported_kernel";
-    status.remedy = "Use x86-64 Linux 6.1 or later, built with BTF. --log.level debug shows the kernel's reason.";
+    status.remedy = "Use x86-64 Linux 5.10 or later, built with BTF. --log.level debug shows the kernel's reason.";
   }
   return status;
 }

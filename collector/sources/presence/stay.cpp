@@ -16,6 +16,14 @@ uint32_t use_of(const Tenant& tenant, WindowActivity& out) {
   return index;
 }
 
+void list_spans(IntervalSet& set, Interval window, uint32_t use, std::vector<ActiveSpan>& out) {
+  set.drop_before(window.begin);
+  for (const Interval& interval : set.intervals()) {
+    if (interval.begin >= window.end) break;
+    out.push_back({use, interval.begin, std::min(interval.end, window.end)});
+  }
+}
+
 }  // namespace
 
 Stay::Stay(TenantPtr tenant, DeviceId device, Source source, TimePoint since)
@@ -25,6 +33,33 @@ void Stay::add_work(Interval interval) {
   const std::scoped_lock lock(mutex_);
   work_.add(interval);
   last_work_ = std::max(last_work_, interval.end);
+}
+
+void Stay::add_side_work(Interval interval) {
+  const std::scoped_lock lock(mutex_);
+  side_work_.add(interval);
+}
+
+void Stay::add_wait(Interval interval, bool polls) {
+  const std::scoped_lock lock(mutex_);
+  waits_.add(interval);
+  if (polls) polls_.add(interval);
+}
+
+void Stay::add_unread(Interval interval, PacketVerdict why) {
+  const std::scoped_lock lock(mutex_);
+  unread_.add(interval);
+  why_unread_ = why;
+}
+
+void Stay::add_launches(Interval when, std::span<const KernelWaves> passed) {
+  const std::scoped_lock lock(mutex_);
+  launches_.add(when, passed);
+}
+
+void Stay::add_frontier(TimePoint time, const Frontier& frontier) {
+  const std::scoped_lock lock(mutex_);
+  launches_.add(time, frontier);
 }
 
 void Stay::add_doubt(Interval interval) {
@@ -86,28 +121,27 @@ bool Stay::left_before(TimePoint time) const {
 
 bool Stay::is_spent() const {
   const std::scoped_lock lock(mutex_);
-  return present_.end <= taken_until_ && submissions_.empty();
+  return present_.end <= taken_until_ && submissions_.empty() && launches_.empty();
 }
 
 void Stay::take(Interval window, TimePoint observed, WindowActivity& out) {
   const std::scoped_lock lock(mutex_);
   // Submissions that were seen after their window was taken go to the next one, so that none is lost.
   const uint64_t submitted = take_submissions(window.end);
-  if (present_.overlaps(window) || submitted > 0) {
+  if (present_.overlaps(window) || submitted > 0 || !launches_.empty()) {
     const uint32_t index = use_of(*tenant_, out);
     ProcessUse& use = out.uses[index];
-    describe(window, use);
+    describe(window, source_ == Source::kMemory || observed >= std::min(window.end, present_.end), use);
     use.only_memory &= source_ == Source::kMemory;
     (source_ == Source::kQueues ? use.packets : use.jobs) += submitted;
-    use.doubtful |= source_ != Source::kMemory && observed < std::min(window.end, present_.end);
-    for (const Interval& work : work_.intervals()) {
-      if (work.begin >= window.end) break;
-      out.spans.push_back({index, work.begin, std::min(work.end, window.end)});
-    }
+    if (source_ == Source::kQueues) use.leeway = launches_.take(window.end, index, out.launches);
+    list_spans(work_, window, index, out.spans);
+    list_spans(side_work_, window, index, out.side_spans);
+    list_spans(waits_, window, index, out.waits);
   }
-  work_.drop_before(window.end);
-  doubt_.drop_before(window.end);
-  fringe_.drop_before(window.end);
+  for (IntervalSet* set : {&work_, &side_work_, &waits_, &polls_, &unread_, &doubt_, &fringe_}) {
+    set->drop_before(window.end);
+  }
   taken_until_ = window.end;
 }
 
@@ -122,10 +156,17 @@ uint64_t Stay::take_submissions(TimePoint end) {
   return count;
 }
 
-void Stay::describe(Interval window, ProcessUse& use) {
+void Stay::describe(Interval window, bool is_observed, ProcessUse& use) {
+  const bool doubtful = doubt_.take(window) || !is_observed;
+  use.doubtful |= doubtful;
+  use.polls |= polls_.take(window);
   work_.drop_before(window.begin);
-  doubt_.drop_before(window.begin);
-  use.doubtful |= !doubt_.intervals().empty() && doubt_.intervals().front().overlaps(window);
+  if (source_ != Source::kQueues) {
+    const bool worked = !work_.intervals().empty() && work_.intervals().front().overlaps(window);
+    if (worked || doubtful) use.rings = PacketVerdict::kDrmJobs;
+  } else if (unread_.take(window) || !is_observed) {
+    use.rings = is_observed ? why_unread_ : PacketVerdict::kUnreadable;
+  }
   fringe_.drop_before(window.begin);
   // One that is known already and lies past the end counts too, since the counters are sampled a little late.
   if (!fringe_.intervals().empty()) use.fringe = std::max(use.fringe, fringe_.intervals().front().length());

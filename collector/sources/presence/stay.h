@@ -9,6 +9,7 @@
 #include "collector/model/activity.h"
 #include "collector/model/device.h"
 #include "collector/sources/presence/intervals.h"
+#include "collector/sources/presence/launch_log.h"
 #include "collector/sources/presence/memory.h"
 
 namespace wavemeter::activity {
@@ -41,7 +42,12 @@ class Stay {
   Source source() const { return source_; }
 
   void add_work(Interval interval);
+  void add_side_work(Interval interval);  // on a video or copy engine, which runs no shader
+  void add_wait(Interval interval, bool polls);
   void add_doubt(Interval interval);
+  void add_unread(Interval interval, PacketVerdict why);  // its packets of that time are unknown
+  void add_launches(Interval when, std::span<const KernelWaves> passed);
+  void add_frontier(TimePoint time, const Frontier& frontier);
   void add_fringe(Interval interval);                    // work began or ended somewhere in it
   void add_submissions(TimePoint time, uint64_t count);  // packets or jobs, as the source counts
   void set_holdings(const Holdings& holdings);
@@ -64,7 +70,7 @@ class Stay {
   };
 
   uint64_t take_submissions(TimePoint end);
-  void describe(Interval window, ProcessUse& use);
+  void describe(Interval window, bool is_observed, ProcessUse& use);
 
   const TenantPtr tenant_;
   const DeviceId device_;
@@ -75,6 +81,12 @@ class Stay {
   TimePoint taken_until_;
   TimePoint last_work_;
   IntervalSet work_;
+  IntervalSet side_work_;
+  IntervalSet waits_;
+  IntervalSet polls_;
+  IntervalSet unread_;
+  PacketVerdict why_unread_ = PacketVerdict::kUnreadable;
+  LaunchLog launches_;
   IntervalSet doubt_;
   IntervalSet fringe_;
   std::vector<Submissions> submissions_;

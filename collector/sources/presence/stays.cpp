@@ -7,6 +7,8 @@ namespace {
 
 // A device that has vanished has no more windows. Another has one within the longest counters.window.
 constexpr Duration kUnclaimedFor = std::chrono::minutes(11);
+// Packets that have failed to serve are likely to fail again.
+constexpr Duration kDistrustFor = std::chrono::seconds(3);
 
 }  // namespace
 
@@ -33,8 +35,17 @@ TimePoint Stays::observed_until(DeviceId device) const {
 void Stays::take(DeviceId device, Interval window, WindowActivity& out) {
   out.uses.clear();
   out.spans.clear();
+  out.side_spans.clear();
+  out.waits.clear();
+  out.launches.clear();
   const std::scoped_lock lock(mutex_);
   for (const StayPtr& stay : stays_on(device)) stay->take(window, observed_by(stay->source()), out);
+  if (strangers_[device].take(window)) out.uses.push_back({.doubtful = true, .stranger = true});
+}
+
+void Stays::add_stranger(DeviceId device, Interval when) {
+  const std::scoped_lock lock(mutex_);
+  strangers_[device].add(when);
 }
 
 void Stays::prune(TimePoint now) {
@@ -45,9 +56,9 @@ void Stays::prune(TimePoint now) {
   }
 }
 
-Presence Stays::presence(DeviceId device) const {
+Presence Stays::presence(DeviceId device, TimePoint now) const {
   const std::scoped_lock lock(mutex_);
-  Presence presence;
+  Presence presence{.packets_serve = is_served(device, now)};
   workloads_.clear();
   for (const StayPtr& stay : stays_on(device)) {
     const auto holdings = stay->holdings();
@@ -72,11 +83,29 @@ bool Stays::is_shared(const std::vector<StayPtr>& stays) const {
   return false;
 }
 
-void Stays::list_shared(std::vector<DeviceId>& out) const {
+void Stays::note_packets(DeviceId device, bool serve, TimePoint now) {
+  const std::scoped_lock lock(mutex_);
+  PacketUse& use = packets_[device];
+  use = {serve, serve ? use.failed : now};
+}
+
+bool Stays::is_served(DeviceId device, TimePoint now) const {
+  const auto use = packets_.find(device);
+  return use != packets_.end() && use->second.serve && now - use->second.failed > kDistrustFor;
+}
+
+bool Stays::are_all_served(TimePoint now) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::all_of(stays_, [&](const auto& entry) {
+    return entry.second.empty() || (is_served(entry.first, now) && is_shared(entry.second));
+  });
+}
+
+void Stays::list_contested(TimePoint now, std::vector<DeviceId>& out) const {
   out.clear();
   const std::scoped_lock lock(mutex_);
   for (const auto& [device, stays] : stays_) {
-    if (is_shared(stays)) out.push_back(device);
+    if (!is_served(device, now) && is_shared(stays)) out.push_back(device);
   }
 }
 

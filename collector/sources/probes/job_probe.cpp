@@ -4,6 +4,7 @@
 #include <array>
 
 #include "collector/sources/probes/bpf/records.h"
+#include "collector/sources/probes/locked_memory.h"
 #include "jobs.skel.h"
 
 namespace wavemeter::activity {
@@ -25,6 +26,7 @@ constexpr std::array<EventNames, 2> kEventNames = {{
 
 Result<std::unique_ptr<JobProbe>> JobProbe::load() {
   route_libbpf_log();
+  raise_locked_memory_limit();
   auto probe = std::make_unique<JobProbe>();
   probe->skeleton_ = {wm_jobs__open(), wm_jobs__destroy};
   wm_jobs* skeleton = probe->skeleton_.get();
@@ -34,7 +36,7 @@ Result<std::unique_ptr<JobProbe>> JobProbe::load() {
   probe->queued_ = {skeleton->obj, skeleton->progs.wm_job_queued};
   probe->run_ = {skeleton->obj, skeleton->progs.wm_job_run};
   probe->done_ = {skeleton->obj, skeleton->progs.wm_job_done};
-  if (const int error = wm_jobs__load(skeleton)) return fail_errno("cannot load the job probes", -error);
+  if (const int error = wm_jobs__load(skeleton)) return fail_to_load("cannot load the job probes", -error);
   return probe->events_.open(skeleton->maps.job_events).map([&] { return std::move(probe); });
 }
 

@@ -2,24 +2,17 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <sys/utsname.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <optional>
 #include <utility>
 
-#include "base/text.h"
+#include "collector/sources/probes/kernel_version.h"
 
 namespace wavemeter::activity {
 
-bool kernel_needs_stand_ins() {
-  constexpr unsigned kFirstMajorVersion = 7;
-  utsname system{};
-  ::uname(&system);
-  const std::string_view release = system.release;
-  return parse_integer<unsigned>(release.substr(0, release.find('.'))) >= kFirstMajorVersion;
-}
+bool kernel_needs_stand_ins() { return kernel_is_at_least(7, 0); }
 
 ProgramCopies::ProgramCopies(bpf_object* object, const bpf_program* first, bool used) {
   const bool with_stand_ins = kernel_needs_stand_ins();

@@ -3,6 +3,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/log.h"
+#include "collector/sources/probes/locked_memory.h"
 #include "queues.skel.h"
 
 namespace wavemeter::activity {
@@ -16,6 +17,7 @@ Result<std::unique_ptr<QueueProbe>> QueueProbe::load(config::EbpfHook hook) {
 
 Result<std::unique_ptr<QueueProbe>> QueueProbe::load_hook(bool fexit) {
   route_libbpf_log();
+  raise_locked_memory_limit();
   auto probe = std::make_unique<QueueProbe>();
   probe->fexit_ = fexit;
   probe->skeleton_ = {wm_queues__open(), wm_queues__destroy};
@@ -27,7 +29,7 @@ Result<std::unique_ptr<QueueProbe>> QueueProbe::load_hook(bool fexit) {
   const ProgramCopies on_system_calls(skeleton->obj, skeleton->progs.wm_sys_exit, /*used=*/!fexit);
   probe->programs_ = fexit ? on_ioctls : on_system_calls;
   if (const int error = wm_queues__load(skeleton)) {
-    return fail_errno(fmt::format("cannot load the {} queue probe", probe->hook()), -error);
+    return fail_to_load(fmt::format("cannot load the {} queue probe", probe->hook()), -error);
   }
   return probe->events_.open(skeleton->maps.queue_events).and_then([&] { return probe->attach(); }).map([&] {
     return std::move(probe);

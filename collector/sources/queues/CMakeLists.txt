@@ -1,1 +1,1 @@
-wavemeter_library(queues PUBLIC wavemeter::presence wavemeter::probes)
+wavemeter_library(queues PUBLIC wavemeter::presence wavemeter::probes wavemeter::rings)

@@ -10,11 +10,13 @@ using namespace std::chrono_literals;
 struct Progress : ::testing::Test {
   static TimePoint at(Duration time) { return TimePoint(1h + time); }
 
-  void read(Duration time, uint64_t written, uint64_t done) {
-    IndexPair indices{};
-    indices.write = written;
-    indices.read = done;
-    progress.observe(at(time), indices, false, stay);
+  void read(Duration time, uint64_t written, uint64_t done, std::optional<QueueState> state = std::nullopt) {
+    const std::vector<KernelWaves> passed(done - std::exchange(read_index, done), {1, 100});
+    progress.observe({.time = at(time),
+                      .indices = {written, done},
+                      .state = state.value_or(written > done ? QueueState::kWorking : QueueState::kDrained),
+                      .passed = passed},
+                     stay);
   }
 
   WindowActivity window(Duration begin, Duration end) {
@@ -23,6 +25,7 @@ struct Progress : ::testing::Test {
     return activity;
   }
 
+  uint64_t read_index = 0;
   Stay stay{std::make_shared<const Tenant>(), 0, Source::kQueues, at(0ms)};
   QueueProgress progress = QueueProgress::created_at(at(0ms));
 };
@@ -51,6 +54,29 @@ TEST_F(Progress, WorkThatBeginsJustAfterAWindowLeavesItAFringe) {
   const WindowActivity before = window(0s, 1s);
   EXPECT_TRUE(before.spans.empty());
   EXPECT_EQ(before.uses.at(0).fringe, 18ms);
+}
+
+TEST_F(Progress, PacketsBehindAShutBarrierOnlyWait) {
+  read(100ms, 1, 0, QueueState::kAtBarrier);
+  read(1000ms, 9, 0, QueueState::kAtBarrier);
+
+  const WindowActivity held = window(0s, 1s);
+  EXPECT_TRUE(held.spans.empty());
+  ASSERT_EQ(held.waits.size(), 1);
+  EXPECT_EQ(held.waits[0].end - held.waits[0].begin, 950ms);
+  EXPECT_EQ(held.uses.at(0).packets, 9);
+}
+
+TEST_F(Progress, WavesThatWerePassedAroundAnEdgeAreDividedByTime) {
+  read(5ms, 1, 0);
+  read(105ms, 11, 10);
+
+  const WindowActivity first = window(0ms, 100ms);
+  EXPECT_NEAR(first.uses.at(0).leeway.before_end, 950, 1e-6);
+  EXPECT_NEAR(first.uses.at(0).leeway.after_end, 50, 1e-6);
+  double rest = 0;
+  for (const Launch& launch : window(100ms, 200ms).launches) rest += launch.waves.waves;
+  EXPECT_NEAR(rest, 50, 1e-6);
 }
 
 }  // namespace

@@ -6,11 +6,10 @@
 
 namespace wavemeter::activity {
 
-// ROCm queues: loads their probes, and decides when sysfs is scanned, indices are read and the cache is written.
+// ROCm queues: loads their probe, and decides when sysfs is scanned and queues are read.
 class QueueSource {
  public:
-  QueueSource(Context& context, const config::Paths& paths)
-      : context_(context), cache_(paths.state, paths.procfs), tracker_(context) {}
+  explicit QueueSource(Context& context) : context_(context), tracker_(context) {}
 
   void load(bool ebpf, config::EbpfHook hook);
 
@@ -18,7 +17,6 @@ class QueueSource {
   TimePoint step(TimePoint now, bool edge);
   // Once a second, and when the devices change: notices a driver that has come or gone, and queues that were missed.
   void check(TimePoint now);
-  void save();
 
   int event_fd() const { return probe_ ? probe_->events().fd() : -1; }
   uint64_t version() const { return tracker_.version(); }
@@ -26,26 +24,19 @@ class QueueSource {
 
  private:
   Result<> load_probes(config::EbpfHook hook);
-  void unload();
-  Duration lone_period(TimePoint now) const;
-  void drain();
+  Duration usual_period(TimePoint now) const;
+  void drain(TimePoint now);
   void scan(TimePoint now);
 
   Context& context_;
-  QueueCache cache_;
   std::unique_ptr<QueueProbe> probe_;
-  std::unique_ptr<IndexReader> reader_;
   QueueTracker tracker_;
   bool enabled_ = false;
   Result<> probes_;
   Result<> listing_;
-  bool restore_due_ = false;
-  bool save_failed_ = false;
-  uint64_t saved_version_ = 0;
-  uint64_t swept_version_ = 0;
-  TimePoint last_save_;
+  uint64_t lost_events_ = 0;
+  TimePoint last_drain_;
   TimePoint last_scan_;
-  TimePoint last_sweep_;
   TimePoint last_full_sweep_;
 };
 

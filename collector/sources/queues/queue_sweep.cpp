@@ -1,72 +1,101 @@
-// The part of QueueTracker that reads the queues' indices.
+// The part of QueueTracker that reads the queues.
 #include <algorithm>
+#include <array>
 
 #include "collector/sources/queues/queue_tracker.h"
 
 namespace wavemeter::activity {
 namespace {
 
-constexpr Duration kLateBy = std::chrono::milliseconds(40);
+using namespace std::chrono_literals;
+
+constexpr Duration kShortestPeriod = 10ms;
+constexpr Duration kLateBy = 40ms;
+// A ring is read again before its writer has gone this far round it.
+constexpr double kMostOfARing = 0.7;
+constexpr size_t kMostOpenFiles = 512;
+
+std::optional<IndexPair> read_indices(TenantMemory& memory, const QueuePlace& place) {
+  // Each read takes the owner's mmap lock, and ROCr keeps the two close enough for one. The write index comes first in
+  // it, so the read index can be the later one, and ahead.
+  constexpr uint64_t kUsualDistance = 72;
+  if (place.read_index - place.write_index == kUsualDistance) {
+    const auto words = memory.get<std::array<uint64_t, kUsualDistance / sizeof(uint64_t) + 1>>(place.write_index);
+    if (!words) return std::nullopt;
+    if (words->front() >= words->back()) return IndexPair{words->front(), words->back()};
+  }
+  const auto read = memory.get<uint64_t>(place.read_index);
+  const auto write = memory.get<uint64_t>(place.write_index);
+  return read && write ? std::optional(IndexPair{*write, *read}) : std::nullopt;
+}
 
 }  // namespace
 
-void QueueTracker::sweep(TimePoint now, bool all, Duration lone_period) {
-  reads_.clear();
-  due_.clear();
+void QueueTracker::sweep(TimePoint now, bool all, Duration usual_period) {
+  context_.stays.list_contested(now, contested_);
+  next_urgent_read_ = TimePoint::max();
+  found_owners_gone_ = false;
+  size_t open_files = 0;
   for (auto& [pid, process] : processes_) {
-    for (auto& [id, queue] : process.queues) {
-      if (!queue.stay || !queue.listed.compute || !(all || queue.on_shared)) continue;
-      if (queue.reading) {
-        reads_.push_back(queue.reading->target);
-        due_.push_back(&queue);
-      } else if (now > queue.event_due) {
-        queue.stay->add_doubt({std::exchange(queue.doubt_from, now), now});
-      }
-    }
-  }
-  if (reads_.empty()) return;
-  reader_->read(reads_);
-  for (size_t i = 0; i < reads_.size(); ++i) {
-    apply(reads_[i], *due_[i], due_[i]->on_shared ? kSharedPeriod : lone_period);
+    // Those that are nearly due come along, so that all share one wake-up.
+    if (all || now + kShortestPeriod / 2 >= process.next_read) read_process(process, now, usual_period);
+    next_urgent_read_ = std::min(next_urgent_read_, process.next_read);
+    if (!process.owner) continue;
+    found_owners_gone_ |= process.owner->memory.state() == TenantMemory::State::kGone;
+    if (++open_files > kMostOpenFiles) process.owner->memory.close();
   }
 }
 
-bool QueueTracker::found_owners_gone() const {
-  return std::ranges::any_of(reads_, [](const IndexRead& read) { return read.outcome == kReadOwnerGone; });
+void QueueTracker::read_process(Process& process, TimePoint now, Duration usual_period) {
+  Duration period = usual_period;
+  if (process.owner) process.owner->kernels.expire(now);
+  for (auto& [id, queue] : process.queues) {
+    if (!queue.reading) queue.add_opaque_time(now);
+    if (!queue.reading || !queue.stay || !read_queue(*process.owner, queue, now)) continue;
+    if (std::ranges::binary_search(contested_, queue.stay->device())) period = kShortestPeriod;
+    const double room = kMostOfARing * static_cast<double>(queue.reading->ring.slots());
+    if (const double rate = queue.reading->progress.packet_rate(); room > 0 && rate * to_seconds(period) > room) {
+      period = std::max(from_seconds(room / rate), kShortestPeriod);
+    }
+  }
+  process.next_read = period < usual_period ? now + period : TimePoint::max();
+  const TimePoint deadline = Clock::now() + period + kLateBy;
+  for (auto& [id, queue] : process.queues) {
+    if (queue.reading && queue.reading->deadline == TimePoint::max()) queue.reading->deadline = deadline;
+  }
+}
+
+bool QueueTracker::read_queue(RingOwner& owner, Queue& queue, TimePoint sweep_time) {
+  Reading& reading = *queue.reading;
+  const std::optional<IndexPair> indices = read_indices(owner.memory, reading.place);
+  const TimePoint time = Clock::now();
+  if (indices) {
+    ++(time > reading.deadline ? read_counts_.late : read_counts_.ok);
+    queue.stay->add_frontier(sweep_time, apply(owner, queue, *indices, time));
+    reading.deadline = TimePoint::max();
+  } else if (owner.memory.state() != TenantMemory::State::kGone) {
+    ++read_counts_.failed;
+    reading.progress.observe_failure(time, *queue.stay);
+    reading.deadline = {};
+  }
+  return indices.has_value();
+}
+
+Frontier QueueTracker::apply(RingOwner& owner, Queue& queue, IndexPair indices, TimePoint time) {
+  Reading& reading = *queue.reading;
+  const RingReader::Reading ring =
+      reading.ring.read(owner, *rings_, indices.write, indices.read, queue.has_wave32, time);
+  const QueueRead read{time, indices, ring.state, time > reading.deadline, ring.verdict, rings_->passed.sums()};
+  if (reading.progress.observe(read, *queue.stay)) last_change_ = time;
+  return ring.frontier;
 }
 
 void QueueTracker::drop_gone_owners(TimePoint now) {
-  for (const IndexRead& read : reads_) {
-    // Those events may have come from a successor under the same pid.
-    if (read.outcome != kReadOwnerGone || processes_[read.pid].incarnation != incarnation_of(read)) continue;
-    close_all(read.pid, now);
-    processes_[read.pid].ignored = true;
-  }
-}
-
-void QueueTracker::apply(const IndexRead& read, Queue& queue, Duration period) {
-  Reading& reading = *queue.reading;
-  if (read.outcome == kReadFailed) {
-    ++read_counts_.failed;
-    reading.progress.observe_failure(Clock::now(), *queue.stay);
-    reading.deadline = {};
-  } else if (read.outcome == kReadOk) {
-    const TimePoint time = from_probe_time(read.time_ns);
-    const bool late = time > reading.deadline;
-    ++(late ? read_counts_.late : read_counts_.ok);
-    if (reading.progress.observe(time, read.values, late, *queue.stay)) last_change_ = time;
-    reading.deadline = time + period + kLateBy;
-  }
-}
-
-void QueueTracker::update_sharing() {
-  context_.stays.list_shared(shared_);
-  has_shared_queues_ = false;
   for (auto& [pid, process] : processes_) {
-    for (auto& [id, queue] : process.queues) {
-      queue.on_shared = queue.stay && std::ranges::binary_search(shared_, queue.stay->device());
-      has_shared_queues_ |= queue.on_shared && queue.reading;
-    }
+    // A successor under the same pid has a new owner.
+    if (!process.owner || process.owner->memory.state() != TenantMemory::State::kGone) continue;
+    close_all(pid, now);
+    process.ignored = true;
   }
 }
 

@@ -1,4 +1,4 @@
-// Keeps the table of queues. queue_sweep.cpp reads them.
+// Keeps the table of queues. queue_places.cpp finds them in memory, and queue_sweep.cpp reads them.
 #include "collector/sources/queues/queue_tracker.h"
 
 #include <algorithm>
@@ -9,44 +9,23 @@ namespace {
 
 // Sysfs lists a queue just before the call that creates it returns.
 constexpr Duration kEventDelay = std::chrono::milliseconds(100);
-constexpr Duration kFirstReadDelay = std::chrono::seconds(1);
 // It drops a queue just before the call that destroys it returns, and the driver may yet wait for the GPU in between.
 constexpr Duration kLastEventDelay = std::chrono::milliseconds(500);
+// A queue that was gone by the time of its event cannot have worked for longer than the event took.
+constexpr Duration kLongestUnseenLife = std::chrono::milliseconds(500);
 
 }  // namespace
 
 bool QueueTracker::Queue::awaits_last_event(TimePoint now) {
   if (!unlisted_at) unlisted_at = now;
-  return reading && now - *unlisted_at < kLastEventDelay;
+  return reading && reading->announced && now - *unlisted_at < kLastEventDelay;
 }
 
-void QueueTracker::set_probes(QueueProbe* probe, IndexReader* reader) {
-  probe_ = probe;
-  reader_ = reader;
-  for (auto& [pid, process] : processes_) {
-    for (auto& [id, queue] : process.queues) {
-      if (std::exchange(queue.reading, std::nullopt)) queue.doubt_from = Clock::now();
-    }
-  }
-}
-
-void QueueTracker::restore(const std::vector<KnownQueue>& queues, TimePoint now) {
-  for (const KnownQueue& known : queues) {
-    const int32_t pid = known.target.pid;
-    const auto listed = context_.kfd.queue(pid, known.queue_id);
-    if (!listed || !listed->compute || listed->inode != known.inode || listed->gpu_id != known.gpu_id) continue;
-    const int32_t visible_pid = context_.procfs.shows_host_pids() ? pid : known.target.local_pid;
-    const auto status = context_.procfs.status(visible_pid);
-    if (!status || status->start_ticks != to_start_ticks(known.target.start_ns)) continue;
-    Process& process = processes_[pid];
-    if (!process.tenant) process.tenant = context_.tenants.found_in_procfs(visible_pid);
-    process.incarnation = incarnation_of(known.target);
-    if (Queue* queue = open(pid, known.queue_id, *listed, now)) {
-      follow(known.queue_id, *queue, known.target, QueueProgress::found_at(now), now);
-      restored_ += queue->reading ? 1 : 0;
-    }
-    update_stays(pid, now, now);
-  }
+void QueueTracker::Queue::add_opaque_time(TimePoint until) {
+  if (!stay || !listed.compute || until <= event_due) return;
+  const Interval opaque{std::exchange(doubt_from, until), until};
+  stay->add_doubt(opaque);
+  stay->add_unread(opaque, PacketVerdict::kUnreadable);
 }
 
 // Of the queues that fit, the oldest that is still unannounced.
@@ -60,7 +39,7 @@ std::optional<int32_t> QueueTracker::created_id(QueueKey key, uint32_t gpu_id) {
     if (known == process->second.queues.end() || known->second.listed.inode != entry.inode) {
       return std::pair(kUnannounced, entry.inode);
     }
-    if (known->second.reading) return std::pair(kFollowed, entry.inode);
+    if (known->second.reading && known->second.reading->announced) return std::pair(kFollowed, entry.inode);
     return std::pair(known->second.event_due == TimePoint{} ? kOpaque : kUnannounced, entry.inode);
   };
   std::erase_if(listed_queues_, [&](const NumberedEntry& entry) {
@@ -86,6 +65,17 @@ std::optional<int32_t> QueueTracker::destroyed_id(QueueKey key) const {
   return found;
 }
 
+void QueueTracker::note_unconfirmed(uint32_t gpu_id, TimePoint created) {
+  ++unmatched_;
+  const auto device = context_.devices.by_gpu_id(gpu_id);
+  const Interval life{created, Clock::now()};
+  if (device && life.length() > kLongestUnseenLife) context_.stays.add_stranger(*device, life);
+}
+
+void QueueTracker::note_blindness(Interval when) {
+  for (const Device& device : context_.devices.all()) context_.stays.add_stranger(device.id, when);
+}
+
 void QueueTracker::handle(const QueueCreation& creation) {
   const QueueKey key = creation.event.key;
   const TimePoint time = from_probe_time(creation.event.time_ns);
@@ -93,26 +83,24 @@ void QueueTracker::handle(const QueueCreation& creation) {
   const auto queue_id = created_id(key, creation.gpu_id);
   const auto listed = queue_id ? context_.kfd.queue(key.pid, *queue_id) : std::nullopt;
   if (!queue_id || !listed || listed->gpu_id != creation.gpu_id) {
-    ++unmatched_;
-    return;
+    return note_unconfirmed(creation.gpu_id, time);
   }
   const ProcessRecord& owner = creation.process;
   Process& process = processes_[key.pid];
   process.ignored = context_.tenants.is_any_sampler(owner.local_pid);
   const TenantPtr tenant = process.ignored ? nullptr : context_.tenants.seen_by_probe(owner);
-  const bool replaced = process.incarnation != Incarnation{} && process.incarnation != incarnation_of(owner);
+  const Incarnation incarnation{owner.start_ns, owner.exec_id};
+  const bool replaced = process.incarnation != Incarnation{} && process.incarnation != incarnation;
   if (replaced || tenant != process.tenant) close_all(key.pid, time);
   process.tenant = tenant;
-  process.incarnation = incarnation_of(owner);
+  process.incarnation = incarnation;
   process.inode = 0;  // after an exec, KFD has made the directory anew
   Queue* queue = open(key.pid, *queue_id, *listed, time);
   if (queue != nullptr && listed->compute && creation.is_aql != 0) {
-    const IndexRead target{.pid = key.pid,
-                           .local_pid = owner.local_pid,
-                           .start_ns = owner.start_ns,
-                           .exec_id = owner.exec_id,
-                           .addresses = creation.event.indices};
-    follow(*queue_id, *queue, target, QueueProgress::created_at(time), time);
+    const IndexPair indices = creation.event.indices;
+    follow(process, *queue, {indices.write, indices.read, creation.ring_address}, /*announced=*/true, time);
+    // The probe then reports its last indices with its destruction.
+    if (queue->reading && !probe_->follow({key.pid, static_cast<uint32_t>(*queue_id)}, indices)) queue->reading.reset();
   }
   update_stays(key.pid, time, time);
 }
@@ -123,8 +111,10 @@ void QueueTracker::handle(const QueueEvent& event) {
   const TimePoint time = from_probe_time(event.time_ns);
   // The probe reads the last indices of the primary context's queue with that number.
   const bool has_indices = event.has_indices != 0 && std::cmp_equal(*queue_id, event.key.queue_id);
-  if (Queue& queue = processes_[event.key.pid].queues.at(*queue_id); queue.reading && queue.stay && has_indices) {
-    queue.reading->progress.observe(time, event.indices, time > queue.reading->deadline, *queue.stay);
+  Process& process = processes_[event.key.pid];
+  if (Queue& queue = process.queues.at(*queue_id); queue.reading && queue.stay && has_indices) {
+    apply(*process.owner, queue, event.indices, time);
+    queue.reading->deadline = TimePoint::max();
   }
   close(event.key.pid, *queue_id, time);
   update_stays(event.key.pid, time, time);
@@ -189,28 +179,31 @@ QueueTracker::Queue* QueueTracker::open(int32_t pid, int32_t queue_id, ListedQue
   if (!process.tenant) process.tenant = context_.tenants.named_by_kernel(pid, context_.kfd.device_number());
   close(pid, queue_id, since);
   ++version_;
+  process.next_search = {};
+  process.search_pause = {};
   return &(process.queues[queue_id] = {.listed = listed, .doubt_from = since, .opened_at_version = version_});
 }
 
-void QueueTracker::follow(int32_t queue_id, Queue& queue, const IndexRead& target, QueueProgress progress,
-                          TimePoint now) {
-  if (probe_ == nullptr || !probe_->follow({target.pid, static_cast<uint32_t>(queue_id)}, target.addresses)) return;
-  queue.reading = {.target = target, .progress = progress, .deadline = now + kFirstReadDelay};
-  last_change_ = std::max(last_change_, now);
-}
-
 void QueueTracker::close(int32_t pid, int32_t queue_id, TimePoint time) {
-  const auto removed = processes_[pid].queues.extract(queue_id);
+  Process& process = processes_[pid];
+  const auto removed = process.queues.extract(queue_id);
   if (!removed) return;
   ++version_;
-  const Queue& queue = removed.mapped();
-  if (!queue.reading) {
-    if (queue.stay && queue.listed.compute && time > queue.event_due) queue.stay->add_doubt({queue.doubt_from, time});
-    return;
+  Queue& queue = removed.mapped();
+  if (!queue.reading) return queue.add_opaque_time(time);
+  if (queue.stay) {
+    queue.reading->progress.observe_end(time, time > queue.reading->deadline, *queue.stay);
+    queue.stay->add_frontier(time, queue.reading->ring.last_frontier());
   }
-  if (queue.stay) queue.reading->progress.observe_end(time, time > queue.reading->deadline, *queue.stay);
-  probe_->forget({pid, static_cast<uint32_t>(queue_id)});
-  reader_->forget(queue.reading->target.local_pid);
+  if (queue.reading->announced) return probe_->forget({pid, static_cast<uint32_t>(queue_id)});
+  // A search cannot tell like queues apart, so the place that is void now may be another one's.
+  const bool lives_on = process.owner->memory.check() == TenantMemory::State::kOpen;
+  for (auto& [id, other] : process.queues) {
+    const bool is_like =
+        other.listed.gpu_id == queue.listed.gpu_id && other.listed.ring_bytes == queue.listed.ring_bytes;
+    if (lives_on && is_like && other.reading && !other.reading->announced) lose_place(other, time);
+  }
+  process.next_search = {};
 }
 
 void QueueTracker::close_all(int32_t pid, TimePoint time) {
@@ -218,6 +211,7 @@ void QueueTracker::close_all(int32_t pid, TimePoint time) {
   while (!process.queues.empty()) close(pid, process.queues.begin()->first, time);
   update_stays(pid, time, time);
   process.tenant = nullptr;
+  process.owner.reset();
 }
 
 void QueueTracker::update_stays(int32_t pid, TimePoint since, TimePoint now) {
@@ -228,6 +222,7 @@ void QueueTracker::update_stays(int32_t pid, TimePoint since, TimePoint now) {
       process.stays[*device] = context_.stays.arrive(process.tenant, *device, Source::kQueues, since);
       ++version_;
     }
+    if (device && !queue.stay) queue.has_wave32 = context_.devices.has_wave32(*device);
     queue.stay = device ? process.stays[*device] : nullptr;
   }
   std::erase_if(process.stays, [&](const auto& entry) {
@@ -243,21 +238,12 @@ void QueueTracker::update_stays(int32_t pid, TimePoint since, TimePoint now) {
   });
 }
 
-std::vector<KnownQueue> QueueTracker::known_queues() const {
-  std::vector<KnownQueue> known;
-  for (const auto& [pid, process] : processes_) {
-    for (const auto& [id, queue] : process.queues) {
-      if (queue.reading) known.push_back({queue.reading->target, id, queue.listed.gpu_id, queue.listed.inode});
-    }
-  }
-  return known;
-}
-
 void QueueTracker::describe(ActivitySnapshot& out) const {
   out.reads = read_counts_;
-  out.restored_queues = restored_;
+  out.found_queues = found_;
   out.unmatched_events = unmatched_;
   for (const auto& [pid, process] : processes_) {
+    if (process.owner && process.owner->memory.state() == TenantMemory::State::kRefused) ++out.refused_processes;
     for (const auto& [id, queue] : process.queues) {
       if (!queue.stay) {
         ++out.unplaced_queues;

@@ -124,6 +124,34 @@ Finding check_attribution(const Trial& trial) {
   return {Verdict::kFail, "mismatch", detail, kReportIt};
 }
 
+Finding compare_packets(const Trial& trial, const PacketCounts& counts, std::string_view fault,
+                        std::string_view meaning) {
+  const std::string detail = fmt::format("{} waves launched, {} read from packets.", with_separators(counts.launched),
+                                         with_separators(counts.stated));
+  if (counts.stated == counts.launched) return {Verdict::kOk, "ok", detail};
+  if (counts.stated > counts.launched && had_company(trial)) {
+    return {Verdict::kWarn, "shared", detail + " Others used the GPU meanwhile.", kWhenIdle};
+  }
+  return {Verdict::kWarn, std::string(fault), fmt::format("{} {}", detail, meaning), kReportIt};
+}
+
+Finding packets_not_read() {
+  return {Verdict::kSkip, "not_read", "Tenants' memory is not read; the ebpf check says why."};
+}
+
+Finding check_packets(const Trial& trial) {
+  if (!trial.packets) return packets_not_read();
+  Finding live = compare_packets(trial, trial.packets->live, "mismatch", "Busy tenants will be split by time.");
+  if (live.verdict != Verdict::kOk) return live;
+  return compare_packets(trial, trial.packets->retired, "erased",
+                         "Retired packets lose their sizes, so tenants with short kernels will be split by time.");
+}
+
+Finding check_older_queues(const Trial& trial) {
+  if (!trial.packets) return packets_not_read();
+  return compare_packets(trial, trial.packets->found, "not_found", "Queues older than the exporter may stay opaque.");
+}
+
 Finding check_read_index(const Trial& trial) {
   const KernelRun& run = trial.run;
   if (!run.read_index_seconds) {
@@ -135,7 +163,7 @@ Finding check_read_index(const Trial& trial) {
     return {Verdict::kOk, "at_completion", fmt::format("It moves at completion, after {}.", when)};
   }
   return {Verdict::kWarn, "at_launch", fmt::format("It moves early, after {}.", when),
-          "None exists. On a shared GPU a queue's last kernel is unseen, so more shares are estimates."};
+          "None exists. Where packets do not serve, a queue's last kernel is unseen, so more shares are estimates."};
 }
 
 Finding check_overhead(const Trial& trial) {
@@ -154,8 +182,12 @@ bool clock_disagrees(const Trial& trial) { return check_clock(trial).reason == "
 
 std::vector<Check> check_trial(const Trial& trial) {
   const std::string gpu = trial.after.name();
-  return {check_clock(trial).named("clock", gpu), check_waves(trial).named("waves", gpu),
-          check_attribution(trial).named("attribution", gpu), check_read_index(trial).named("read_index", gpu),
+  return {check_clock(trial).named("clock", gpu),
+          check_waves(trial).named("waves", gpu),
+          check_attribution(trial).named("attribution", gpu),
+          check_packets(trial).named("packets", gpu),
+          check_older_queues(trial).named("older_queues", gpu),
+          check_read_index(trial).named("read_index", gpu),
           check_overhead(trial).named("overhead", gpu)};
 }
 

@@ -13,6 +13,18 @@ namespace wavemeter::cli {
 // The query that the views below need.
 inline constexpr std::string_view kTrialQuery = "events=grbm_count,grbm_busy,sq_waves";
 
+// Waves that were launched, and those that the GPU's packets stated meanwhile.
+struct PacketCounts {
+  uint64_t launched = 0;
+  uint64_t stated = 0;
+};
+
+struct PacketTrial {
+  PacketCounts live;     // of a kernel that was read while it ran
+  PacketCounts retired;  // of kernels that ended before they were read
+  PacketCounts found;    // of one on a queue that only a search knew of
+};
+
 struct Trial {
   int32_t pid = 0;
   // A long kernel, under the default events.
@@ -24,12 +36,13 @@ struct Trial {
   status::GpuView quiet;   // a moment before `before`, with no kernel of ours in between
   status::GpuView before;  // just before the launch
   status::GpuView after;
+  std::optional<PacketTrial> packets;  // empty where tenants' memory is not read
 };
 
 // Whether the counted clock is not that of the sensor. It needs only the long kernel's part of the trial.
 bool clock_disagrees(const Trial& trial);
 
-// clock, waves, attribution, read_index and overhead.
+// clock, waves, attribution, packets, older_queues, read_index and overhead.
 std::vector<Check> check_trial(const Trial& trial);
 
 }  // namespace wavemeter::cli

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <iterator>
+#include <map>
 
 #include "collector/node/collector.h"
 #include "collector/sources/devices/discovery.h"
@@ -24,6 +25,8 @@ constexpr double kShortKernelSeconds = 0.5;
 // A 32-bit count of busy cycles is full after 2.6 s at the slowest clock that RDNA4 is pinned to.
 constexpr double kSaturatingSeconds = 3;
 constexpr double kProbeSeconds = 0.1;
+constexpr double kReadKernelSeconds = 0.25;
+constexpr int kBriefKernels = 4;
 constexpr uint64_t kFirstWaves = 4096;
 constexpr Duration kWindow = 100ms;
 constexpr Duration kRampTime = 500ms;
@@ -144,6 +147,24 @@ class SelfTest {
     }
   }
 
+  void run_packets(config::Settings settings) {
+    if (!reads_queues()) return;
+    for (Subject& subject : subjects_) subject.trial.packets.emplace();
+    const auto brief = [](const Subject&) { return kFirstWaves; };
+    const auto lasting = [](const Subject& subject) { return waves_for(subject.trial.run, kReadKernelSeconds); };
+    count_packets(&PacketTrial::live, lasting, 1);
+    count_packets(&PacketTrial::retired, brief, kBriefKernels);
+    // The collector forgets what the probe told it, and has to search.
+    for (const bool ebpf : {false, true}) {
+      settings.collector.ebpf = ebpf;
+      meter_.reconfigure(settings);
+      const TimePoint deadline = Clock::now() + kAnswerPatience;
+      while (has_indices_hook() != ebpf && Clock::now() < deadline && signals_.sleep(kPollPeriod)) {
+      }
+    }
+    count_packets(&PacketTrial::found, lasting, 1);
+  }
+
   void run_uncounted() {
     launch([](const Subject& subject) { return subject.trial.run.waves; });
     await();
@@ -184,6 +205,40 @@ class SelfTest {
  private:
   // A meter that has its own collector always has a view.
   status::NodeView fresh_view() { return meter_.fresh_view(kTrialQuery).value_or(status::NodeView()); }
+
+  bool has_indices_hook() {
+    const auto snapshot = meter_.collector()->flush();
+    return std::ranges::count(snapshot->activity.hooks, "indices", &activity::Hook::source) > 0;
+  }
+
+  bool reads_queues() { return has_indices_hook() && meter_.collector()->snapshot()->activity.known_queues > 0; }
+
+  void count_packets(PacketCounts PacketTrial::* counts, const std::function<double(const Subject&)>& size,
+                     int kernels) {
+    const auto stated_waves = [&] {
+      // What is read just after a window ends may fall into the next.
+      meter_.collector()->flush();
+      const auto snapshot = meter_.collector()->flush();
+      std::map<std::string, uint64_t> waves;
+      for (const accounting::DeviceTotals& device : snapshot->accounting.devices) {
+        waves[status::device_name(device.gpu, device.partition)] = std::llround(device.packets.waves);
+      }
+      return waves;
+    };
+    auto before = stated_waves();
+    std::map<std::string, uint64_t> launched;
+    for (int kernel = 0; kernel < kernels; ++kernel) {
+      launch(size);
+      await();
+      for (const Subject& subject : subjects_) launched[subject.gpu] += subject.last.waves;
+    }
+    auto after = stated_waves();
+    for (Subject& subject : subjects_) {
+      std::optional<PacketTrial>& trial = subject.trial.packets;
+      if (trial) (*trial).*counts = {launched[subject.gpu], after[subject.gpu] - before[subject.gpu]};
+      if (!subject.runner) trial.reset();
+    }
+  }
 
   // Only RDNA has 32-bit cells, a perfmon clock that is gated, and GFXOFF.
   void open_raw(const Device& device, const config::Settings& settings) {
@@ -277,6 +332,7 @@ SelfTestResult run_self_test(Meter& meter, const status::NodeView& view, const c
   test.calibrate();
   status::NodeView loaded = test.run_counted();
   test.run_exactly_counted(self_test_settings(settings));
+  test.run_packets(self_test_settings(settings));
   if (meter.collector()->pause("", std::nullopt)) {
     test.run_uncounted();
     test.run_raw(self_test_settings(settings));

@@ -130,8 +130,8 @@ std::set<std::string> notes_on(const NodeView& view, const Plan& plan, const Sta
                              100 * ratio));
     if (view.opaque_queues > 0) {
       notes.insert(
-          "Some queues cannot be watched, so their owners may get shares even while idle. A daemon that runs with "
-          "eBPF from before they are made would watch them.");
+          "Some queues cannot be watched, so their owners may get shares even while idle. \"wavemeter doctor\" says "
+          "why.");
     }
   }
   return notes;

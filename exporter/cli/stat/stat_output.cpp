@@ -21,6 +21,7 @@ std::string json_line(const StatRow& row, std::optional<double> interval_end) {
   for (const pm4::Dimension dimension : pm4::kDimensions) {
     if (row.place.has(dimension)) line += fmt::format(R"("{}": {}, )", name_of(dimension), row.place[dimension]);
   }
+  if (row.uncertain) line += fmt::format(R"("uncertain": {}, )", *row.uncertain);
   return line +
          fmt::format(R"("counter-value": {}, "unit": "{}", "event": {}, "event-runtime": {}, "pcnt-running": {:.2f}}})",
                      row.value ? std::to_string(*row.value) : status::json_string(absence_of(row)), row.unit,
@@ -63,6 +64,10 @@ std::string table_line(const StatRow& row, const Widths& widths, std::optional<d
   if (!row.value) return line + printable(row.label);
   line += fmt::format("{:{}}  # {:>5}/s", printable(row.label), widths.label,
                       with_prefix(static_cast<double>(*row.value) / row.seconds));
+  if (row.uncertain > 0U) {
+    line += fmt::format("  {:.1f}% uncertain",
+                        100.0 * static_cast<double>(*row.uncertain) / static_cast<double>(*row.value));
+  }
   return row.counted_ratio < 0.995 ? fmt::format("{}  ({:.0f}%)", line, 100 * row.counted_ratio) : line;
 }
 

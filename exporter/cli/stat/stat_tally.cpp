@@ -60,6 +60,8 @@ void StatTally::add_process(const std::string& gpu, const status::ProcessView& p
     for (Progress& each : progress_) {
       if (each.counter.gpu == gpu && each.counter.event == counts.event) {
         add_growth(each.counter, *before, counts, each.sums);
+        each.shared += counts.total - std::min(counts.total, before->total);
+        each.uncertain += counts.uncertain - std::min(counts.uncertain, before->uncertain);
       }
     }
     *before = counts;
@@ -95,9 +97,14 @@ std::vector<StatRow> StatTally::take() {
     for (const pm4::Location& place : counter.places) {
       row.place = place;
       if (row.absence.empty()) row.value = progress.sums[place];
+      if (row.value && !roots_.empty()) {
+        row.uncertain = static_cast<uint64_t>(__uint128_t{*row.value} * progress.uncertain /
+                                              std::max<uint64_t>(progress.shared, 1));
+      }
       rows.push_back(row);
     }
     progress.sums.clear();
+    progress.shared = progress.uncertain = 0;
     progress.seconds = progress.elapsed = 0;
   }
   return rows;

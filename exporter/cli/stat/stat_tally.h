@@ -17,9 +17,10 @@ struct StatRow {
   std::string label;
   std::string_view unit;
   std::optional<uint64_t> value;
-  std::string_view absence;  // why there is no value: "not supported", "not counted" or "stuck"
-  double seconds = 0;        // for which the event was counted
-  double counted_ratio = 0;  // the same, as a part of the interval
+  std::optional<uint64_t> uncertain;  // of a share: the part of `value` that may belong to a neighbour
+  std::string_view absence;           // why there is no value: "not supported", "not counted" or "stuck"
+  double seconds = 0;                 // for which the event was counted
+  double counted_ratio = 0;           // the same, as a part of the interval
 };
 
 // Adds up what happens from one view to the next. It remembers a process's share, so the process may end and expire.
@@ -44,6 +45,9 @@ class StatTally {
   struct Progress {
     StatCounter counter;
     Sums sums;
+    // Of the processes' shares, over all cells.
+    uint64_t shared = 0;
+    uint64_t uncertain = 0;
     double seconds = 0;
     double elapsed = 0;
     bool stuck = false;

@@ -91,7 +91,7 @@ class Screen {
         style_(style),
         columns_(std::clamp<size_t>(style.columns, 80, 120)),
         with_gtt_(std::ranges::any_of(now.gpus, has_gtt)),
-        name_width_(columns_ - 40 - (with_gtt_ ? kGttColumn : 0)) {
+        name_width_(columns_ - 47 - (with_gtt_ ? kGttColumn : 0)) {
     for (const GpuView& gpu : now.gpus) {
       const bool same_socket = !changes_.empty() && changes_.back().now->gpu == gpu.gpu;
       const size_t number = changes_.empty() ? 0 : changes_.back().number + (same_socket ? 0 : 1);
@@ -114,7 +114,7 @@ class Screen {
                             "BUSY", "WATTS", "TEMP", "VRAM GiB"));
     for (const Change& change : changes_) add_gpu(change);
     if (changes_.empty()) add_text("No AMD GPU was found.");
-    const Cells headings = {"SHARE", "ACTIVE", "WATTS", "VRAM", "GTT", "METHOD"};
+    const Cells headings = {"SHARE", "ACTIVE", "WATTS", "VRAM", "GTT", "UNSURE", "METHOD"};
     add_heading(usage_line("GPU", fit("WORKLOAD", name_width_), headings));
     for (const Change& change : changes_) add_workloads(change);
     add_heading(usage_line("GPU", process_name("PID", "COMMAND", "WORKLOAD"), headings));
@@ -126,9 +126,11 @@ class Screen {
   struct Use {
     std::optional<double> share;
     std::optional<double> active;
+    std::optional<double> unsure;  // the part of the device's count that it may have of its neighbours'
+    bool waits = false;
   };
   using Row = std::pair<double, std::string>;
-  using Cells = std::array<std::string, 6>;
+  using Cells = std::array<std::string, 7>;
 
   void add_text(std::string_view text, std::string_view lead = "") {
     const std::string wrapped = wrap(lead, text, columns_);
@@ -139,7 +141,7 @@ class Screen {
     for (const SourceStatus& status : now_.collectors) {
       if (status.reason != "no_privileges") continue;
       if (status.collector == "ebpf")
-        add_text("No privileges for eBPF: ROCm processes that share a GPU get rough estimates.");
+        add_text("No privileges for eBPF: ROCm processes that share a GPU may get rough estimates.");
       if (status.collector == "drm_jobs")
         add_text("No privileges to see other users' graphics and video work, or its memory.");
     }
@@ -217,12 +219,17 @@ class Screen {
 
   Use use_of(const Change& change, const UsageView* before, const UsageView& now) const {
     if (before == nullptr || change.seconds <= 0) return {};
-    const auto total = [&](const UsageView& usage) {
-      const auto found = std::ranges::find(usage.counts, style_.event, &status::Counts::event);
-      return found != usage.counts.end() ? static_cast<double>(found->total) : 0;
+    const auto part = [&](uint64_t status::Counts::* amount) {
+      const auto total = [&](const UsageView& usage) {
+        const auto found = std::ranges::find(usage.counts, style_.event, &status::Counts::event);
+        return found != usage.counts.end() ? static_cast<double>((*found).*amount) : 0;
+      };
+      return change.events > 0 ? std::optional((total(now) - total(*before)) / change.events) : std::nullopt;
     };
-    Use use{.active = (now.active_seconds - before->active_seconds) / change.seconds};
-    if (change.events > 0) use.share = (total(now) - total(*before)) / change.events;
+    const Use use{.share = part(&status::Counts::total),
+                  .active = (now.active_seconds - before->active_seconds) / change.seconds,
+                  .unsure = part(&status::Counts::uncertain),
+                  .waits = now.waiting_seconds - before->waiting_seconds > change.seconds / 2};
     return use;
   }
 
@@ -243,21 +250,23 @@ class Screen {
   }
 
   std::string usage_line(std::string_view gpu, std::string_view who, const Cells& cells) const {
-    return fmt::format("{:4} {} {:>5} {:>6} {:>5} {:>5}{} {}", gpu, who, cells[0], cells[1], cells[2], cells[3],
-                       with_gtt_ ? fmt::format("{:>{}}", cells[4], kGttColumn) : "", cells[5]);
+    return fmt::format("{:4} {} {:>5} {:>6} {:>5} {:>5}{} {:>6} {}", gpu, who, cells[0], cells[1], cells[2], cells[3],
+                       with_gtt_ ? fmt::format("{:>{}}", cells[4], kGttColumn) : "", cells[5], cells[6]);
   }
 
   std::string process_name(std::string_view pid, std::string_view comm, std::string_view workload) const {
-    return fmt::format("{:>7} {} {}", pid, fit(comm, 15), fit(workload, name_width_ - 24));
+    const size_t comm_width = std::min<size_t>(15, name_width_ - 17);
+    return fmt::format("{:>7} {} {}", pid, fit(comm, comm_width), fit(workload, name_width_ - 9 - comm_width));
   }
 
   void add_row(std::vector<Row>& rows, const Change& change, std::string_view who, const UsageView& usage,
                const Use& use, std::optional<double> watts) const {
     if (!usage.present && use.active.value_or(0) <= 0 && use.share.value_or(0) <= 0) return;
+    const std::string method = usage.method.empty() ? "-" : usage.method;
     rows.emplace_back(use.share.value_or(use.active.value_or(0)),
                       usage_line(change.label(), who,
                                  {percent(use.share), percent(use.active), rounded(watts), held(usage.vram_bytes),
-                                  held(usage.gtt_bytes), usage.method.empty() ? "-" : usage.method}));
+                                  held(usage.gtt_bytes), percent(use.unsure), use.waits ? "waiting" : method}));
   }
 
   void add_rows(std::vector<Row> rows) {

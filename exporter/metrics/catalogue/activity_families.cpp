@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "collector/node/snapshot.h"
 #include "exporter/metrics/catalogue/metric.h"
@@ -14,7 +15,19 @@ bool watches(const ActivitySnapshot& activity, std::string_view source) {
   return std::ranges::find(activity.hooks, source, &Hook::source) != activity.hooks.end();
 }
 
-bool traces_queues(const ActivitySnapshot& activity) { return watches(activity, "indices"); }
+bool reads_queues(const ActivitySnapshot& activity) { return watches(activity, "indices"); }
+
+bool traces_queues(const ActivitySnapshot& activity) {
+  return std::ranges::any_of(activity.hooks,
+                             [](const Hook& hook) { return hook.source == "queues" && hook.hook != "sysfs"; });
+}
+
+void for_each_device(const Scrape& scrape, const auto& write) {
+  if (!reads_queues(scrape.snapshot().activity)) return;
+  for (const accounting::DeviceTotals& device : scrape.snapshot().accounting.devices) {
+    if (const Labels* labels = scrape.device(device.id)) write(device.packets, *labels);
+  }
+}
 
 bool traces_jobs(const ActivitySnapshot& activity) {
   return std::ranges::any_of(activity.hooks,
@@ -58,8 +71,9 @@ constexpr Metric kMetrics[] = {
        out.sample(activity.opaque_queues, Labels("state", "opaque"));
        out.sample(activity.unplaced_queues, Labels("state", "unplaced"));
      }},
-    {{"wavemeter_activity_restored_queues_total", Type::kCounter, "", "", "Queues taken back from the cache file."},
-     write_figure<&ActivitySnapshot::restored_queues, traces_queues>},
+    {{"wavemeter_activity_restored_queues_total", Type::kCounter, "", "",
+      "Queues that no probe announced, found by searching their owners' memory."},
+     write_figure<&ActivitySnapshot::found_queues, reads_queues>},
     {{"wavemeter_activity_unconfirmed_queues_total", Type::kCounter, "", "",
       "Queue creations that KFD's sysfs did not confirm, mostly because the queue had already gone."},
      write_figure<&ActivitySnapshot::unmatched_events, traces_queues>},
@@ -67,10 +81,27 @@ constexpr Metric kMetrics[] = {
       "Reads of one queue's indices: ok, late or failed."},
      [](const Scrape& scrape, Writer& out) {
        const ActivitySnapshot& activity = scrape.snapshot().activity;
-       if (!traces_queues(activity)) return;
+       if (!reads_queues(activity)) return;
        out.sample(activity.reads.ok, Labels("result", "ok"));
        out.sample(activity.reads.late, Labels("result", "late"));
        out.sample(activity.reads.failed, Labels("result", "failed"));
+     }},
+    {{"wavemeter_packet_windows_total", Type::kCounter, "", "device result",
+      "Windows with work, by whether their dispatch packets explained the device's waves: ok, or else unreadable, "
+      "overrun, too_costly, drm_jobs, no_wave_count, unexplained or overstated."},
+     [](const Scrape& scrape, Writer& out) {
+       for_each_device(scrape, [&](const PacketTotals& packets, const Labels& device) {
+         for (size_t verdict = 0; verdict < packets.windows.size(); ++verdict) {
+           out.sample(packets.windows.at(verdict), device, Labels("result", kPacketVerdictNames.at(verdict)));
+         }
+       });
+     }},
+    {{"wavemeter_packet_waves_total", Type::kCounter, "", "device",
+      "Waves that the dispatch packets of tenants state, once their read index has passed them."},
+     [](const Scrape& scrape, Writer& out) {
+       for_each_device(scrape, [&](const PacketTotals& packets, const Labels& device) {
+         out.sample(std::round(packets.waves), device);
+       });
      }},
     {{"wavemeter_activity_jobs", Type::kGauge, "", "", "DRM jobs that are waiting or on a ring."},
      write_figure<&ActivitySnapshot::tracked_jobs, traces_jobs>},

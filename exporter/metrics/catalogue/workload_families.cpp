@@ -1,4 +1,5 @@
 #include <deque>
+#include <map>
 
 #include "collector/node/snapshot.h"
 #include "exporter/metrics/catalogue/event_series.h"
@@ -61,6 +62,22 @@ void write_events(const Scrape& scrape, Writer& out) {
   series.write(out);
 }
 
+void write_uncertain(const Scrape& scrape, Writer& out) {
+  const Workloads workloads(scrape);
+  const counters::CounterSnapshot& counters = scrape.snapshot().counters;
+  std::map<std::string_view, std::vector<std::pair<const Row*, uint64_t>>> by_event;
+  for (const Row& row : workloads.rows) {
+    const bool gone = counters.find(row.usage.device) == nullptr;
+    for (const auto& [event, count] : row.usage.uncertain) {
+      if (gone || counters.is_published(row.usage.device, event)) by_event[event].emplace_back(&row, count);
+    }
+  }
+  for (const auto& [event, samples] : by_event) {
+    out.begin_event(event);
+    for (const auto& [row, count] : samples) out.sample(count, row->device, row->owner);
+  }
+}
+
 template <typename Accounts>
 void write_active_time(const Scrape& scrape, Writer& out) {
   std::array<Labels, kMethods.size()> methods;
@@ -79,9 +96,10 @@ void write_quantity(const Scrape& scrape, Writer& out) {
   for (const Row& row : accounts.rows) out.sample(row.usage.*Quantity, row.device, row.owner);
 }
 
-void write_allocated_time(const Scrape& scrape, Writer& out) {
+template <std::optional<Duration> Usage::* Time>
+void write_time(const Scrape& scrape, Writer& out) {
   const Workloads workloads(scrape);
-  for (const Row& row : workloads.rows) out.sample(row.usage.allocated, row.device, row.owner);
+  for (const Row& row : workloads.rows) out.sample(row.usage.*Time, row.device, row.owner);
 }
 
 void write_owners(const Scrape& scrape, Writer& out) {
@@ -102,13 +120,19 @@ constexpr Metric kMetrics[] = {
     {{"amdgpu_workload_<event>_total", Type::kCounter, "", "device workload dimensions",
       "The workload's share of the hardware event <event>."},
      write_events<Workloads>},
+    {{"amdgpu_workload_uncertain_<event>_total", Type::kCounter, "", "device workload",
+      "The part of the workload's share of <event> that may belong to a neighbour."},
+     write_uncertain},
     {{"amdgpu_workload_active_seconds_total", Type::kCounter, "seconds", "device workload method",
       "Time in which the workload had work outstanding, split where it overlapped with others, by the method that "
-      "divided the counts: exclusive, sole or estimated."},
+      "divided the counts: exclusive, sole, packets or estimated."},
      write_active_time<Workloads>},
+    {{"amdgpu_workload_waiting_seconds_total", Type::kCounter, "seconds", "device workload",
+      "Time in which the workload had packets outstanding that only waited, at a barrier or in HIP's polling kernel."},
+     write_time<&Usage::waiting>},
     {{"amdgpu_workload_allocated_seconds_total", Type::kCounter, "seconds", "device workload",
       "Time for which the kubelet or Slurm reserved the device for the workload, split where several held it."},
-     write_allocated_time},
+     write_time<&Usage::allocated>},
     {{"amdgpu_workload_packets_total", Type::kCounter, "", "device workload",
       "AQL packets that the workload submitted to its ROCm queues, barriers included."},
      write_quantity<Workloads, &Usage::packets>},

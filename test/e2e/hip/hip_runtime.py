@@ -25,6 +25,10 @@ def create(name, *arguments, kind=c_void_p):
     return result
 
 
+def rename_process(name):
+    Path("/proc/self/comm").write_text(name)
+
+
 def device_memory(size):
     return create("hipMalloc", c_size_t(size)).value
 

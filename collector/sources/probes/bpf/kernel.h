@@ -67,11 +67,8 @@ struct pid {
   struct upid numbers[1];
 };
 
-struct signal_struct {
-  unsigned int flags;
-};
 struct task_struct {
-  unsigned int flags;
+  void* stack;
   int tgid;
   struct task_struct* group_leader;
   struct pid* thread_pid;
@@ -79,12 +76,7 @@ struct task_struct {
   __u64 self_exec_id;
   char comm[16];
   struct files_struct* files;
-  struct signal_struct* signal;
   struct css_set* cgroups;
-};
-
-struct bpf_iter__task {
-  struct task_struct* task;
 };
 
 struct dma_fence {

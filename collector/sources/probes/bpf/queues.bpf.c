@@ -58,6 +58,7 @@ static __always_inline void report_creation(struct task_struct* task, __u32 fd, 
   };
   creation->gpu_id = args.gpu_id;
   creation->is_aql = args.queue_type == kAqlQueue;
+  creation->ring_address = args.ring_address;
   describe_process(task, &creation->process);
   bpf_ringbuf_submit(creation, 0);
 }

@@ -10,7 +10,6 @@ enum {
   kEventRingBytes = 512 * 1024,
   kMaxQueues = 16384,
   kMaxSubmitters = 4096,
-  kReadsPerRun = 256,
   kDrmMinors = 1024,
 };
 
@@ -49,33 +48,18 @@ struct QueueCreation {
   struct QueueEvent event;
   __u32 gpu_id;
   __u32 is_aql;
+  __u64 ring_address;
   struct ProcessRecord process;
-};
-
-enum ReadOutcome { kReadFailed, kReadOk, kReadOwnerGone };
-
-struct IndexRead {
-  __s32 pid;
-  __s32 local_pid;
-  __u64 start_ns;
-  __u64 exec_id;
-  struct IndexPair addresses;
-  // Filled in by the probe.
-  struct IndexPair values;
-  __u64 time_ns;
-  __u32 outcome;
-};
-
-struct IndexBatch {
-  __u32 count;
-  struct IndexRead reads[kReadsPerRun];
 };
 
 enum JobEventKind { kJobQueued, kJobRun, kJobDone, kJobSubmitter };
 
 struct JobEvent {
   __u32 kind;
-  __s32 pid;  // queued
+  union {
+    __s32 pid;          // queued
+    char ring_name[4];  // run: its first letters, or zeros
+  };
   __u64 time_ns;
   __u64 context;  // with seqno, names the job
   __u64 seqno;

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "collector/accounting/estimators/directions.h"
+
+namespace wavemeter::accounting {
+
+// Learns how much a wave of each kernel raises each of a set of events, by least squares over recent windows, and how
+// well those windows pin that down. Kernels cost the same until they say otherwise.
+class CostFit {
+ public:
+  struct Row {
+    KernelVector waves{};
+    KernelVector noise{};            // the standard error of each; those of one process err together
+    std::span<const double> counts;  // by event
+    double active_seconds = 0;
+    double seconds = 0;
+    bool follows_last = false;  // then its error undoes that of the last row
+  };
+
+  explicit CostFit(size_t events) : events_(events) {}
+
+  const KernelTerms& terms() const { return terms_; }
+  void admit(std::span<const ProcessUse> uses, std::span<const Launch> launches, TimePoint now);
+  void learn(const Row& row);
+  // Does so if it is due. What follows holds for the terms as they were then.
+  void refit(TimePoint now);
+
+  double predict(size_t event, const KernelVector& waves) const;
+  // The same waves, along the directions in which the fit's errors are independent.
+  KernelVector project(const KernelVector& waves) const;
+  // How far the count of such waves may be from its prediction. Waves may be negative.
+  double error(size_t event, const KernelVector& projected) const;
+  // Whether active time explains it as well as waves do.
+  bool follows_time(size_t event) const { return events_[event].follows_time; }
+
+ private:
+  struct Event {
+    double smooth = 0;
+    // Weighted sums of products with the waves, with the active time, and with itself.
+    KernelVector with_waves{};
+    double with_time = 0;
+    double squares = 0;
+    // The fit.
+    KernelVector costs{};
+    KernelVector variances{};  // by direction
+    bool follows_time = false;
+  };
+
+  void merge(KernelTerms::Merger merger);
+  KernelVector noise_by_direction() const;
+  void fit(Event& event, const KernelVector& noise) const;
+
+  KernelTerms terms_;
+  std::vector<Event> events_;
+  // Rates, smoothed so that the errors at the edges of windows cancel.
+  KernelVector smooth_waves_{};
+  KernelVector smooth_noise_{};  // as variances
+  double smooth_time_ = 0;
+  // Weighted sums over rows.
+  double weight_ = 0;
+  KernelMatrix gram_{};
+  KernelVector noise_{};
+  double time_squares_ = 0;
+
+  KernelVector scales_{};  // one over each term's usual rate
+  Directions directions_;
+  TimePoint changed_;
+  TimePoint fitted_;
+};
+
+}  // namespace wavemeter::accounting

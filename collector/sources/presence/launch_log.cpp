@@ -1,0 +1,65 @@
+#include "collector/sources/presence/launch_log.h"
+
+#include <algorithm>
+
+namespace wavemeter::activity {
+namespace {
+
+constexpr size_t kMaxPassages = 8 * kMaxKernelsApart;
+// A window is taken soon after it ends, so only the latest matter.
+constexpr size_t kMaxSightings = 128;
+
+}  // namespace
+
+void LaunchLog::add(Interval when, std::span<const KernelWaves> passed) {
+  if (passages_.size() + passed.size() > kMaxPassages) merge_passages();
+  for (const KernelWaves& waves : passed) passages_.push_back({when, waves});
+}
+
+void LaunchLog::merge_passages() {
+  std::vector<Passage> merged;
+  for (const auto& [when, waves] : passages_) {
+    const auto find = [&](uint64_t kernel) {
+      return std::ranges::find(merged, kernel, [](const Passage& each) { return each.waves.kernel; });
+    };
+    const bool no_room = merged.size() >= kMaxKernelsApart && find(waves.kernel) == merged.end();
+    const uint64_t kernel = no_room ? kOtherKernels : waves.kernel;
+    const auto known = find(kernel);
+    Passage& sum = known != merged.end() ? *known : merged.emplace_back(Passage{when, {kernel}});
+    sum.when = {std::min(sum.when.begin, when.begin), std::max(sum.when.end, when.end)};
+    sum.waves.waves += waves.waves;
+  }
+  passages_ = std::move(merged);
+}
+
+void LaunchLog::add(TimePoint time, const Frontier& frontier) {
+  if (sightings_.size() == kMaxSightings) sightings_.erase(sightings_.begin(), sightings_.end() - kMaxSightings / 2);
+  if (sightings_.empty() || sightings_.back().time < time) sightings_.push_back({time, {}});
+  sightings_.back().frontier += frontier;
+}
+
+Leeway LaunchLog::take(TimePoint end, uint32_t use, std::vector<Launch>& out) {
+  Leeway leeway;
+  for (auto& [when, waves] : passages_) {
+    double before = waves.waves;
+    if (when.end > end) {
+      before *= when.begin < end ? to_seconds(end - when.begin) / to_seconds(when.length()) : 0;
+      leeway.before_end += before;
+      leeway.after_end += waves.waves - before;
+      when.begin = std::max(when.begin, end);
+    }
+    if (before > 0) out.push_back({use, {waves.kernel, before}});
+    waves.waves -= before;
+  }
+  std::erase_if(passages_, [end](const Passage& passage) { return passage.when.end <= end; });
+  if (sightings_.empty()) return leeway;
+
+  const auto after = std::ranges::lower_bound(sightings_, end, {}, &Sighting::time);
+  const auto before = after == sightings_.begin() ? after : after - 1;
+  leeway.frontier = (after == sightings_.end() ? before : after)->frontier;
+  leeway.last_before = before->frontier.last.waves;
+  sightings_.erase(sightings_.begin(), before);
+  return leeway;
+}
+
+}  // namespace wavemeter::activity

@@ -1,0 +1,1 @@
+wavemeter_library(rings PUBLIC wavemeter::model)
