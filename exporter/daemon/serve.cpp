@@ -11,6 +11,7 @@
 #include "base/heap.h"
 #include "base/text.h"
 #include "collector/sources/activity/activity_monitor.h"
+#include "collector/sources/probes/locked_memory.h"
 #include "exporter/control/server.h"
 #include "exporter/daemon/jobs.h"
 #include "exporter/daemon/reloader.h"
@@ -29,6 +30,7 @@ bool has_privileged_port(const std::string& address) {
 }
 
 Result<> drop_capabilities(const config::Settings& settings) {
+  if (settings.collector.ebpf) activity::raise_locked_memory_limit();  // while it still may
   std::vector<int> wanted = activity::capabilities_needed(settings);
   wanted.push_back(CAP_PERFMON);  // for the sampler's profiler ioctl
   if (std::ranges::any_of(settings.web.listen_addresses, has_privileged_port)) wanted.push_back(CAP_NET_BIND_SERVICE);

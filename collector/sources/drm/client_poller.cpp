@@ -29,6 +29,12 @@ std::optional<uint32_t> minor_in(std::string_view path) {
   return parse_integer<uint32_t>(path.substr(path.find_last_not_of("0123456789") + 1));
 }
 
+// The work in a gap between two reads. The figure can dip when a context ends; work is counted again from there.
+Duration advance(Duration& time, const EngineUse& use, Duration gap) {
+  const Duration by_load = from_seconds(std::min(use.load, 1.0) * to_seconds(gap));
+  return std::min(std::max(use.time - std::exchange(time, use.time), by_load), gap);
+}
+
 }  // namespace
 
 void ClientPoller::search(TimePoint now) {
@@ -86,7 +92,8 @@ std::vector<std::pair<ClientPoller::Client, ClientPoller::Sample>> ClientPoller:
     if (!sample || std::ranges::any_of(clients, [&](const auto& other) { return other.second.key == sample->key; })) {
       continue;
     }
-    client.engine_time = sample->engine_time;
+    client.shader_time = sample->shaders.time;
+    client.side_time = sample->side.time;
     client.memory = sample->memory;
     clients.emplace_back(std::move(client), *sample);
   }
@@ -99,7 +106,7 @@ std::optional<ClientPoller::Sample> ClientPoller::read(const Client& client) con
   const auto parsed = text ? parse_fdinfo(*text) : std::nullopt;
   const auto device = parsed ? context_.devices.by_pci_address(parsed->pci_address, client.minor) : std::nullopt;
   if (!device) return std::nullopt;
-  return Sample{{*device, parsed->id}, parsed->engine_time, parsed->load, parsed->memory};
+  return Sample{{*device, parsed->id}, parsed->shaders, parsed->side, parsed->memory};
 }
 
 void ClientPoller::poll(TimePoint now, bool all) {
@@ -121,10 +128,9 @@ void ClientPoller::poll(TimePoint now, bool all) {
 
 void ClientPoller::account(Client& client, const Sample& sample, TimePoint now) {
   const Interval gap{client.read_at, std::max(client.read_at, now)};
-  // The figure can dip when a context ends. Work is counted again from there.
-  const Duration by_load = from_seconds(std::min(sample.load, 1.0) * to_seconds(gap.length()));
-  const Duration work = std::min(std::max(sample.engine_time - client.engine_time, by_load), gap.length());
-  client.engine_time = sample.engine_time;
+  const Duration shader_work = advance(client.shader_time, sample.shaders, gap.length());
+  const Duration side_work = advance(client.side_time, sample.side, gap.length());
+  const Duration work = std::min(shader_work + side_work, gap.length());
   client.read_at = gap.end;
   client.memory = sample.memory;
   if (takes_work_ && work > 0ns) {
@@ -133,7 +139,10 @@ void ClientPoller::account(Client& client, const Sample& sample, TimePoint now) 
     if (tenant) client.stay = context_.stays.arrive(tenant, sample.key.first, Source::kFdinfo, gap.begin);
   }
   if (!client.stay) return;
-  client.stay->add_work({gap.middle() - work / 2, gap.middle() + work / 2});
+  // When it worked is unknown. The two kinds overlap only where the gap has no room for both.
+  const Interval busy{gap.middle() - work / 2, gap.middle() + work / 2};
+  if (shader_work > 0ns) client.stay->add_work({busy.begin, std::min(busy.begin + shader_work, busy.end)});
+  if (side_work > 0ns) client.stay->add_side_work({std::max(busy.end - side_work, busy.begin), busy.end});
   if (now - client.worked_at > kLinger) std::exchange(client.stay, nullptr)->leave(now);
 }
 

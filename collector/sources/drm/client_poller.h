@@ -37,7 +37,8 @@ class ClientPoller {
     int32_t pid = 0;
     int32_t fd = 0;
     std::optional<uint32_t> minor;
-    Duration engine_time{};
+    Duration shader_time{};
+    Duration side_time{};
     TimePoint read_at;
     TimePoint worked_at;
     Memory memory;
@@ -45,8 +46,8 @@ class ClientPoller {
   };
   struct Sample {
     ClientKey key;
-    Duration engine_time;
-    double load;
+    EngineUse shaders;
+    EngineUse side;
     Memory memory;
   };
 

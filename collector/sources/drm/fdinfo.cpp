@@ -9,6 +9,8 @@
 namespace wavemeter::activity {
 namespace {
 
+constexpr std::string_view kEnginePrefix = "drm-engine-";
+
 // "12 KiB" as bytes, or "34 ns" as nanoseconds.
 std::optional<uint64_t> parse_quantity(std::string_view text) {
   const size_t space = std::min(text.find(' '), text.size());
@@ -39,6 +41,11 @@ double parse_load(std::string_view text) {
   return (parse_integer<uint32_t>(text.substr(0, point)).value_or(0) + hundredths / 100.0) / 100;
 }
 
+// A ring's number may follow the engine's name.
+EngineUse& use_of(std::string_view engine, DrmClient& client) {
+  return engine.starts_with("gfx") || engine.starts_with("compute") ? client.shaders : client.side;
+}
+
 // Of the names that a figure has had, the newest that is there counts.
 void take_bytes(std::string_view key, std::string_view value, const std::array<std::string_view, 3>& newest_first,
                 std::optional<uint64_t>& bytes) {
@@ -65,10 +72,11 @@ std::optional<DrmClient> parse_fdinfo(std::string_view text) {
       id = parse_integer<uint64_t>(value);
     } else if (key == "pasid") {
       pasid = parse_integer<uint64_t>(value);
-    } else if (key.starts_with("drm-engine-") && value.ends_with(" ns")) {
-      client.engine_time = saturating_sum(client.engine_time, parse_quantity(value).value_or(0));
+    } else if (key.starts_with(kEnginePrefix) && value.ends_with(" ns")) {
+      Duration& time = use_of(key.substr(kEnginePrefix.size()), client).time;
+      time = saturating_sum(time, parse_quantity(value).value_or(0));
     } else if (value.ends_with('%')) {
-      client.load += parse_load(value);
+      use_of(key, client).load += parse_load(value);
     }
     take_bytes(key, value, {"drm-resident-vram", "drm-memory-vram", "vram mem"}, client.memory.vram);
     take_bytes(key, value, {"drm-resident-gtt", "drm-memory-gtt", "gtt mem"}, client.memory.gtt);

@@ -13,8 +13,19 @@ TEST(Fdinfo, ResidentMemoryGoesBeforeItsOlderName) {
           .value();
   EXPECT_EQ(client.id, 7U);
   EXPECT_EQ(client.memory, (Memory{8 << 10, 3 << 20}));
-  EXPECT_EQ(client.engine_time, Duration(5));
-  EXPECT_EQ(client.load, 0);
+  EXPECT_EQ(client.shaders.time, Duration(5));
+  EXPECT_EQ(client.shaders.load, 0);
+}
+
+TEST(Fdinfo, OnlyGraphicsAndComputeTimeIsShaderTime) {
+  const auto client =
+      parse_fdinfo(
+          "drm-driver:\tamdgpu\ndrm-client-id:\t7\ndrm-pdev:\t0000:03:00.0\ndrm-engine-gfx:\t1 ns\n"
+          "drm-engine-compute:\t2 ns\ndrm-engine-dma:\t4 ns\ndrm-engine-dec:\t8 ns\ndrm-engine-enc:\t16 ns\n"
+          "drm-engine-enc_1:\t32 ns\ndrm-engine-jpeg:\t64 ns\ndrm-engine-vpe:\t128 ns\n")
+          .value();
+  EXPECT_EQ(client.shaders.time, Duration(3));
+  EXPECT_EQ(client.side.time, Duration(252));
 }
 
 TEST(Fdinfo, OldKernelsNameAClientByItsPasidAndGiveEachRingsLoad) {
@@ -26,7 +37,8 @@ TEST(Fdinfo, OldKernelsNameAClientByItsPasidAndGiveEachRingsLoad) {
   EXPECT_EQ(client.pci_address, "0000:04:00.0");
   EXPECT_EQ(client.id, 32771U);
   EXPECT_EQ(client.memory, (Memory{100 << 10, 20 << 10}));
-  EXPECT_DOUBLE_EQ(client.load, 0.613);
+  EXPECT_DOUBLE_EQ(client.shaders.load, 0.603);
+  EXPECT_DOUBLE_EQ(client.side.load, 0.01);
 }
 
 TEST(Fdinfo, OtherDriversClientsAreNone) {

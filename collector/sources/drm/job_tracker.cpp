@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "collector/sources/drm/ring_names.h"
 #include "collector/sources/probes/bpf_support.h"
 
 namespace wavemeter::activity {
@@ -52,7 +53,10 @@ void JobTracker::on_queued(const JobEvent& event, TimePoint time) {
 
 void JobTracker::on_run(const JobEvent& event, TimePoint time) {
   if (running_.size() == kMaxRunning) lose_track({time - kLinger, time});
-  Running job{.id = {event.context, event.seqno}, .ring = event.place, .since = time};
+  Running job{.id = {event.context, event.seqno},
+              .ring = event.place,
+              .runs_shaders = ring_runs_shaders({event.ring_name, sizeof(event.ring_name)}),
+              .since = time};
   if (const auto waiting = waiting_.extract(job.id)) job.owner = waiting.mapped().owner;
   running_.push_back(std::move(job));
   start_next(event.place, time);
@@ -85,7 +89,12 @@ void JobTracker::start_next(uint64_t ring, TimePoint time) {
 void JobTracker::charge(Running& job, TimePoint until) {
   if (!job.owner.tenant) return;
   const TimePoint from = job.charged_until.value_or(until);
-  stay_of(job.owner, from).add_work({from, until});
+  Stay& stay = stay_of(job.owner, from);
+  if (job.runs_shaders) {
+    stay.add_work({from, until});
+  } else {
+    stay.add_side_work({from, until});
+  }
   stay_of(job.owner, until);
   if (job.charged_until) job.charged_until = std::max(from, until);
 }

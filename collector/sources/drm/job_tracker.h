@@ -45,6 +45,7 @@ class JobTracker {
   struct Running {
     JobId id;
     uint64_t ring = 0;
+    bool runs_shaders = true;
     Owner owner;
     TimePoint since;
     std::optional<TimePoint> charged_until;  // only at the head of its ring

@@ -14,10 +14,20 @@ enum {
   kMaxPidLevels = 33,
   kMaxCgroupLevels = 16,
   kMaxCgroupName = 160,
+  kKernelStackBytes = 16384,
 };
 
 // The inode of the loader's pid namespace.
 const volatile __u32 loader_pid_namespace;
+
+// Those with which the current task entered the kernel.
+static __always_inline struct pt_regs* user_registers(struct task_struct* task) {
+  if (bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs)) {
+    return (void*)bpf_task_pt_regs(bpf_get_current_task_btf());
+  }
+  // Before Linux 5.15, which brought that helper, they are always at the very top of the task's stack.
+  return BPF_CORE_READ(task, stack) + kKernelStackBytes - bpf_core_type_size(struct pt_regs);
+}
 
 // The number of the character device behind a descriptor, or 0.
 static __always_inline __u32 device_of(struct task_struct* task, __u32 fd) {
@@ -29,46 +39,47 @@ static __always_inline __u32 device_of(struct task_struct* task, __u32 fd) {
   return (BPF_CORE_READ(inode, i_mode) & kFileTypeMask) == kCharacterDevice ? BPF_CORE_READ(inode, i_rdev) : 0;
 }
 
-// The loops here are callbacks: Linux 6.1 would verify every combination of plain loops' rounds, which takes minutes.
-struct Walk {
-  struct ProcessRecord* out;
-  struct pid* pid;
-  struct css_set* cgroups;
-  struct cgroup* cgroup;
-};
+// These two are global, so that each is verified once and by itself. Inlined, every combination of the loops' rounds
+// would be, which takes minutes. Linux 5.10 passes such a function only numbers.
 
-static long find_pid_for_loader(__u32 level, struct Walk* walk) {
-  struct pid* pid = walk->pid;
-  if (level > BPF_CORE_READ(pid, level)) return 1;
-  struct upid* number = (void*)pid + bpf_core_field_offset(pid->numbers) + level * bpf_core_type_size(struct upid);
-  if (BPF_CORE_READ(number, ns, ns.inum) != loader_pid_namespace) return 0;
-  walk->out->local_pid = BPF_CORE_READ(number, nr);
-  return 1;
+// The number that a struct pid has in the loader's namespace, or 0.
+__noinline int pid_for_loader(__u64 address) {
+  struct pid* pid = (void*)address;
+  void* numbers = (void*)pid + bpf_core_field_offset(pid->numbers);
+  for (__u32 level = 0; level < kMaxPidLevels && level <= BPF_CORE_READ(pid, level); ++level) {
+    struct upid* number = numbers + level * bpf_core_type_size(struct upid);
+    if (BPF_CORE_READ(number, ns, ns.inum) == loader_pid_namespace) return BPF_CORE_READ(number, nr);
+  }
+  return 0;
 }
 
 // Under cgroup v1 a task has a cgroup in each hierarchy. The deepest one says the most: Slurm, for one, leaves
 // systemd's hierarchy alone.
-static long find_deepest_cgroup(__u32 controller, struct Walk* walk) {
-  struct css_set* set = walk->cgroups;
-  struct cgroup_subsys_state* state = NULL;
-  bpf_probe_read_kernel(&state, sizeof(state), (void**)((void*)set + bpf_core_field_offset(set->subsys)) + controller);
-  struct cgroup* candidate = BPF_CORE_READ(state, cgroup);
-  struct cgroup* deepest = walk->cgroup;
-  if (BPF_CORE_READ(candidate, level) > BPF_CORE_READ(deepest, level)) walk->cgroup = candidate;
-  return 0;
+__noinline __u64 deepest_cgroup(__u64 address) {
+  struct css_set* set = (void*)address;
+  struct cgroup* deepest = BPF_CORE_READ(set, dfl_cgrp);
+  void** states = (void*)set + bpf_core_field_offset(set->subsys);
+  for (__u32 controller = 0; controller < bpf_core_field_size(set->subsys) / sizeof(void*); ++controller) {
+    struct cgroup_subsys_state* state = NULL;
+    bpf_probe_read_kernel(&state, sizeof(state), states + controller);
+    struct cgroup* candidate = BPF_CORE_READ(state, cgroup);
+    if (BPF_CORE_READ(candidate, level) > BPF_CORE_READ(deepest, level)) deepest = candidate;
+  }
+  return (__u64)deepest;
 }
 
-static long add_cgroup_name(__u32 round, struct Walk* walk) {
-  struct ProcessRecord* out = walk->out;
-  struct cgroup* cgroup = walk->cgroup;
-  __u64 used = out->cgroup_size;
-  barrier_var(used);
-  if (used > kCgroupBytes - kMaxCgroupName || BPF_CORE_READ(cgroup, level) <= 0) return 1;
-  const long size = bpf_probe_read_kernel_str(out->cgroup + used, kMaxCgroupName, BPF_CORE_READ(cgroup, kn, name));
-  if (size <= 0) return 1;
-  out->cgroup_size = used + size;
-  walk->cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
-  return 0;
+static __always_inline void name_cgroup(struct cgroup* cgroup, struct ProcessRecord* out) {
+  out->cgroup_size = 0;
+  for (__u32 round = 0; round < kMaxCgroupLevels && BPF_CORE_READ(cgroup, level) > 0; ++round) {
+    // From memory, so that the verifier knows the same of it in every round.
+    __u64 used = *(volatile __u32*)&out->cgroup_size;
+    barrier_var(used);
+    if (used > kCgroupBytes - kMaxCgroupName) return;
+    const long size = bpf_probe_read_kernel_str(out->cgroup + used, kMaxCgroupName, BPF_CORE_READ(cgroup, kn, name));
+    if (size <= 0) return;
+    out->cgroup_size = used + size;
+    cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
+  }
 }
 
 static __always_inline void describe_process(struct task_struct* task, struct ProcessRecord* out) {
@@ -76,12 +87,7 @@ static __always_inline void describe_process(struct task_struct* task, struct Pr
   out->start_ns = BPF_CORE_READ(leader, start_boottime);
   out->exec_id = BPF_CORE_READ(leader, self_exec_id);
   out->pid = BPF_CORE_READ(leader, tgid);
-  out->local_pid = 0;
-  out->cgroup_size = 0;
+  out->local_pid = pid_for_loader((__u64)BPF_CORE_READ(leader, thread_pid));
   BPF_CORE_READ_STR_INTO(&out->comm, leader, comm);
-  struct css_set* set = BPF_CORE_READ(task, cgroups);
-  struct Walk walk = {out, BPF_CORE_READ(leader, thread_pid), set, BPF_CORE_READ(set, dfl_cgrp)};
-  bpf_loop(kMaxPidLevels, find_pid_for_loader, &walk, 0);
-  bpf_loop(bpf_core_field_size(set->subsys) / sizeof(void*), find_deepest_cgroup, &walk, 0);
-  bpf_loop(kMaxCgroupLevels, add_cgroup_name, &walk, 0);
+  name_cgroup((void*)deepest_cgroup((__u64)BPF_CORE_READ(task, cgroups)), out);
 }

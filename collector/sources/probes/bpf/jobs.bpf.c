@@ -12,6 +12,7 @@ enum {
   kCompatIoctlSyscall = 54,
   kJobWords = 16,
   kFenceTailWords = 4,
+  kSchedulerNameWord = 3,  // in every layout from Linux 5.10 to 7.3
 };
 
 __u8 watched_minors[kDrmMinors];
@@ -82,7 +83,7 @@ static __always_inline void report(struct JobEvent* event) {
 
 // The device through which the task is submitting commands, or 0: the driver queues jobs of its own, too.
 static __always_inline __u32 submitting_device(struct task_struct* task) {
-  struct pt_regs* regs = (void*)bpf_task_pt_regs(task);
+  struct pt_regs* regs = user_registers(task);
   const bool compat = (__u16)BPF_CORE_READ(regs, cs) == kCompatCodeSegment;
   if (BPF_CORE_READ(regs, orig_ax) != (compat ? kCompatIoctlSyscall : kIoctlSyscall)) return 0;
   if ((__u8)(compat ? BPF_CORE_READ(regs, cx) : BPF_CORE_READ(regs, si)) != kAmdgpuSubmit) return 0;
@@ -107,7 +108,7 @@ static __always_inline void introduce(struct task_struct* task, __s32 pid) {
 // Only here is the current task the job's owner.
 static __always_inline int job_queued(__u64* arguments) {
   const void* job = (void*)arguments[0];
-  struct task_struct* task = bpf_get_current_task_btf();
+  struct task_struct* task = (void*)bpf_get_current_task();
   __u64 minor = submitting_device(task) - (kDrmMajor << kMinorBits);
   barrier_var(minor);
   if (minor >= kDrmMinors || !watched_minors[minor]) return 0;
@@ -126,7 +127,10 @@ static __always_inline int job_run(__u64* arguments) {
   const __u32 word = fence_word;
   if (word == 0) return 0;
   struct JobEvent event = {.kind = kJobRun, .place = word_at(job, word - 1)};
-  if (is_first_to_report(&event, (void*)word_at(job, word))) report(&event);
+  if (!is_first_to_report(&event, (void*)word_at(job, word))) return 0;
+  const void* name = (void*)word_at((void*)event.place, kSchedulerNameWord);
+  bpf_probe_read_kernel(event.ring_name, sizeof(event.ring_name), name);
+  report(&event);
   return 0;
 }
 
