@@ -11,7 +11,8 @@ from image import Image, Kernel, system_program
 
 END_OF_COMMAND = re.compile(rb"\n@status (\d+)\n")
 KERNEL_COMPLAINT = re.compile(r"WARNING: (CPU|\S+ at )|BUG:|Oops|Kernel panic")
-SMALLEST_CAPABILITIES = ("bpf", "perfmon")
+PROBE_CAPABILITIES = ("bpf", "perfmon")
+READER_CAPABILITIES = ("sys_ptrace", "dac_read_search")
 
 # The mock modules, as the exporter expects to find an amdgpu device.
 MOCK_SYSFS = "/run/sysfs"
@@ -166,15 +167,19 @@ class Job:
 
 
 class Exporter:
-    """`wavemeter serve` in the guest, as a user other than root who has only these capabilities."""
+    """`wavemeter serve` in the guest, by default as a user other than root who has only the capabilities it needs."""
 
-    def __init__(self, guest, flags="", capabilities=SMALLEST_CAPABILITIES, sysfs=MOCK_SYSFS):
+    def __init__(self, guest, flags="", capabilities=PROBE_CAPABILITIES + READER_CAPABILITIES, sysfs=MOCK_SYSFS,
+                 user=1000, locked_kib=None):
         self.guest = guest
         self._last_scrape = ""
         sets = ",".join(["-all", *(f"+{name}" for name in capabilities)])
-        guest.run("rm -rf /run/wavemeter && mkdir /run/wavemeter && chown 1000 /run/wavemeter")
+        # Only the oldest kernel needs what the packaged service sets.
+        locked_kib = locked_kib or ("unlimited" if guest.series == "5.10" else 64)
+        guest.run(f"rm -rf /run/wavemeter && mkdir /run/wavemeter && chown {user} /run/wavemeter")
+        guest.run(f"ulimit -l {locked_kib}")
         self.job = guest.start(
-            f"/opt/bin/setpriv --reuid 1000 --regid 1000 --clear-groups --bounding-set {sets} --inh-caps {sets} "
+            f"/opt/bin/setpriv --reuid {user} --regid {user} --clear-groups --bounding-set {sets} --inh-caps {sets} "
             f"--ambient-caps {sets} wavemeter serve --web.listen-address 127.0.0.1:9420 --path.sysfs {sysfs} "
             f"--path.state /run/wavemeter --no-collector.counters --no-collector.podresources --log.level debug {flags}")
 

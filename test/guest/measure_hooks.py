@@ -42,7 +42,7 @@ def print_jobs(guest):
 
 
 print("kernel\thook\tcall\twithout\twith\tadded")
-for series in sys.argv[1:] or ("6.1", "6.12", "7"):
+for series in sys.argv[1:] or ("5.10", "6.1", "6.12", "7"):
     with (tempfile.TemporaryDirectory() as folder,
           Guest(series, Path(folder), [BUILD / "bench/system_calls"], COUNT_INSTRUCTIONS) as guest):
         print_system_calls(guest)

@@ -9,6 +9,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 // The calls that a ROCm process makes to create and destroy a queue, for tests that have no ROCr.
 namespace wavemeter::testing {
@@ -41,6 +42,18 @@ inline bool create_queue(int fd, uint32_t gpu_id, uint32_t queue_id, const Queue
   CreateQueueArguments arguments{
       .write_index = &memory.write, .read_index = &memory.read, .gpu_id = gpu_id, .queue_id = queue_id};
   return ::ioctl(fd, _IOWR(type_byte, 2, CreateQueueArguments), &arguments) == 0;
+}
+
+// With an AQL ring.
+inline bool create_queue(int fd, uint32_t gpu_id, uint32_t queue_id, const QueueMemory& memory,
+                         std::span<const std::byte> ring) {
+  CreateQueueArguments arguments{.ring_address = reinterpret_cast<uintptr_t>(ring.data()),
+                                 .write_index = &memory.write,
+                                 .read_index = &memory.read,
+                                 .ring_size = static_cast<uint32_t>(ring.size()),
+                                 .gpu_id = gpu_id,
+                                 .queue_id = queue_id};
+  return ::ioctl(fd, _IOWR('K', 2, CreateQueueArguments), &arguments) == 0;
 }
 
 inline bool destroy_queue(int fd, uint64_t queue_id) { return ::ioctl(fd, _IOWR('K', 3, uint64_t), &queue_id) == 0; }

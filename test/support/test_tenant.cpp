@@ -6,10 +6,16 @@
 //   open PATH          the device for the steps that follow
 //   pretend DIR        makes ioctls succeed, and lists its queue in DIR as KFD would in class/kfd/kfd/proc
 //   map                keeps the queue's indices in the device's memory
+//   ring, mapped-ring  gives the queue ROCr's layout and a ring, in its own memory or in the device's
+//   untouched          maps a few pages and leaves them alone
+//   check-untouched    fails if one of those has been faulted in
 //   create-queue, destroy-queue
 //   lookalike          an ioctl that succeeds on any file, with the low byte and the argument of create-queue
 //   submit COUNT       raises the write index
+//   dispatch COUNT WORK-ITEMS WORKGROUP, barrier
+//                      put packets in the ring
 //   complete           raises the read index to the write index
+//   video              sends its jobs to the video ring
 //   jobs COUNT MS, driver-jobs COUNT MS
 //   wait-for-jobs      prints the nanoseconds for which its jobs held the ring
 #include <err.h>
@@ -20,22 +26,36 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "test/guest/modules/mock_drm.h"
 #include "test/support/fake_kfd.h"
+#include "test/support/fake_ring.h"
 
 namespace wavemeter::testing {
 namespace {
 
 constexpr uint32_t kGpuId = 4242;
+constexpr size_t kPage = 4096;
+constexpr size_t kUntouchedPages = 2;
 
 void check(bool succeeded, const char* what) {
   if (!succeeded) ::err(1, "%s", what);
+}
+
+// Between two fences, so that the kernel does not join it with its neighbours.
+void* map_anonymous(size_t bytes) {
+  void* fenced = ::mmap(nullptr, bytes + 2 * kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  check(fenced != MAP_FAILED, "mmap");
+  void* memory = static_cast<std::byte*>(fenced) + kPage;
+  check(::mprotect(memory, bytes, PROT_READ | PROT_WRITE) == 0, "mprotect");
+  return memory;
 }
 
 class Tenant {
@@ -60,11 +80,18 @@ class Tenant {
     if (step == "open") return check((device_ = ::open(word(), O_RDWR)) >= 0, what);
     if (step == "pretend") return pretend(word());
     if (step == "map") return map_indices();
-    if (step == "create-queue") return check(create_queue(device_, kGpuId, 0, *queue_), what);
+    if (step == "ring") return make_ring(map_anonymous(kPage), map_anonymous(FakeRing::kBytes));
+    if (step == "mapped-ring") return make_ring(map_device(0, kPage), map_device(kPage, FakeRing::kBytes));
+    if (step == "untouched") return untouched_.push_back(map_anonymous(kUntouchedPages * kPage));
+    if (step == "check-untouched") return check_untouched();
+    if (step == "create-queue") return check(create_queue(device_, kGpuId, 0, *queue_, ring_bytes()), what);
     if (step == "destroy-queue") return check(destroy_queue(device_, 0), what);
     if (step == "lookalike") return make_lookalike_call();
     if (step == "submit") return set(queue_->write, queue_->write + number());
-    if (step == "complete") return set(queue_->read, queue_->write);
+    if (step == "dispatch") return dispatch();
+    if (step == "barrier") return ring().barrier();
+    if (step == "complete") return ring_ ? ring_->complete() : set(queue_->read, queue_->write);
+    if (step == "video") return check(::ioctl(device_, DRM_IOCTL_MOCK_USE_VIDEO) == 0, what);
     if (step == "jobs") return submit_jobs(DRM_IOCTL_MOCK_SUBMIT);
     if (step == "driver-jobs") return submit_jobs(DRM_IOCTL_MOCK_DRIVER_JOB);
     if (step == "wait-for-jobs") return wait_for_jobs();
@@ -115,10 +142,35 @@ class Tenant {
     check(::ioctl(device_, FIGETBSZ, &arguments) == 0, "lookalike");
   }
 
-  void map_indices() {
-    void* page = ::mmap(nullptr, sizeof(QueueMemory), PROT_READ | PROT_WRITE, MAP_SHARED, device_, 0);
-    check(page != MAP_FAILED, "mmap");
-    queue_ = static_cast<QueueMemory*>(page);
+  void* map_device(off_t offset, size_t bytes) const {
+    void* memory = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, device_, offset);
+    check(memory != MAP_FAILED, "mmap");
+    return memory;
+  }
+
+  void map_indices() { queue_ = static_cast<QueueMemory*>(map_device(0, kPage)); }
+
+  void make_ring(void* queue_page, void* packets) { queue_ = &ring_.emplace(queue_page, packets).indices(); }
+
+  FakeRing& ring() {
+    if (!ring_) ::errx(2, "the queue has no ring");
+    return *ring_;
+  }
+  std::span<const std::byte> ring_bytes() const { return ring_ ? ring_->bytes() : std::span<const std::byte>(); }
+
+  void dispatch() {
+    const uint64_t count = number();
+    const auto work_items = static_cast<uint32_t>(number());
+    const auto workgroup = static_cast<uint16_t>(number());
+    for (uint64_t i = 0; i < count; ++i) ring().dispatch(work_items, workgroup);
+  }
+
+  void check_untouched() const {
+    for (void* memory : untouched_) {
+      std::array<unsigned char, kUntouchedPages> resident{};
+      check(::mincore(memory, resident.size() * kPage, resident.data()) == 0, "mincore");
+      if (std::ranges::count(resident, 1) > 0) ::errx(1, "an untouched page has been faulted in");
+    }
   }
 
   void submit_jobs(unsigned long command) {
@@ -133,12 +185,14 @@ class Tenant {
     ::dprintf(STDOUT_FILENO, "%lu\n", nanoseconds);
   }
 
+  std::optional<FakeRing> ring_;
   std::span<char*> words_;
   sigset_t go_on_{};
   int device_ = -1;
   QueueMemory own_memory_{};
   QueueMemory* queue_ = &own_memory_;
   std::vector<std::string> listed_;
+  std::vector<void*> untouched_;
 };
 
 }  // namespace

@@ -4,14 +4,15 @@
 
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
-#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/slab.h>
+#include <linux/uaccess.h>
 #include <uapi/linux/kfd_ioctl.h>
 
 struct process {
   struct kobject *directory, *queues, *queue;
-  unsigned long page;
+  struct kobj_attribute size_file;
+  u32 ring_size;
 };
 
 static struct kobject* processes;
@@ -22,14 +23,24 @@ static ssize_t gpuid_show(struct kobject* queue, struct kobj_attribute* attribut
 static ssize_t type_show(struct kobject* queue, struct kobj_attribute* attribute, char* out) {
   return sysfs_emit(out, "0");
 }
+static ssize_t size_show(struct kobject* queue, struct kobj_attribute* attribute, char* out) {
+  return sysfs_emit(out, "%u", container_of(attribute, struct process, size_file)->ring_size);
+}
 static struct kobj_attribute gpuid = __ATTR_RO(gpuid), type = __ATTR_RO(type);
 static const struct attribute* queue_files[] = {&gpuid.attr, &type.attr, NULL};
+
+static long create_queue(struct process* process, struct kfd_ioctl_create_queue_args __user* arguments) {
+  if (get_user(process->ring_size, &arguments->ring_size)) return -EFAULT;
+  process->size_file = (struct kobj_attribute)__ATTR_RO(size);
+  process->queue = kobject_create_and_add("0", process->queues);
+  if (!process->queue) return -ENOMEM;
+  return sysfs_create_file(process->queue, &process->size_file.attr) ?: sysfs_create_files(process->queue, queue_files);
+}
 
 static long handle_ioctl(struct file* file, unsigned int command, unsigned long argument) {
   struct process* process = file->private_data;
   if (_IOC_NR(command) == _IOC_NR(AMDKFD_IOC_CREATE_QUEUE) && !process->queue) {
-    process->queue = kobject_create_and_add("0", process->queues);
-    return process->queue ? sysfs_create_files(process->queue, queue_files) : -ENOMEM;
+    return create_queue(process, (void __user*)argument);
   }
   if (_IOC_NR(command) == _IOC_NR(AMDKFD_IOC_DESTROY_QUEUE) && process->queue) {
     kobject_put(xchg(&process->queue, NULL));
@@ -38,28 +49,11 @@ static long handle_ioctl(struct file* file, unsigned int command, unsigned long 
   return -EINVAL;
 }
 
-static int access_page(struct vm_area_struct* area, unsigned long address, void* buffer, int size, int write) {
-  const struct process* process = area->vm_file->private_data;
-  if (write || offset_in_page(address) + size > PAGE_SIZE) return -EIO;
-  memcpy(buffer, (void*)process->page + offset_in_page(address), size);
-  return size;
-}
-
-// From GFX11 on a queue's indices are in such a mapping: other processes can reach it only through the callback.
-static int map_page(struct file* file, struct vm_area_struct* area) {
-  static const struct vm_operations_struct area_ops = {.access = access_page};
-  const struct process* process = file->private_data;
-  if (vma_pages(area) != 1) return -EINVAL;
-  area->vm_ops = &area_ops;
-  return remap_pfn_range(area, area->vm_start, PHYS_PFN(__pa(process->page)), PAGE_SIZE, area->vm_page_prot);
-}
-
 static int close_process(struct inode* inode, struct file* file) {
   struct process* process = file->private_data;
   kobject_put(process->queue);
   kobject_put(process->queues);
   kobject_put(process->directory);
-  free_page(process->page);
   kfree(process);
   return 0;
 }
@@ -70,10 +64,9 @@ static int open_process(struct inode* inode, struct file* file) {
   if (!process) return -ENOMEM;
   file->private_data = process;
   snprintf(pid, sizeof(pid), "%d", current->tgid);
-  process->page = get_zeroed_page(GFP_KERNEL);
   process->directory = kobject_create_and_add(pid, processes);
   if (process->directory) process->queues = kobject_create_and_add("queues", process->directory);
-  if (process->page && process->queues) return 0;
+  if (process->queues) return 0;
   close_process(inode, file);
   return -ENOMEM;
 }
@@ -83,7 +76,6 @@ static const struct file_operations file_ops = {
     .open = open_process,
     .release = close_process,
     .unlocked_ioctl = handle_ioctl,
-    .mmap = map_page,
 };
 static struct miscdevice device = {.minor = MISC_DYNAMIC_MINOR, .name = KBUILD_MODNAME, .fops = &file_ops};
 
