@@ -141,8 +141,7 @@ def as_user(workspace):
     binary = shutil.copy(program("wavemeter"), workspace.path)  # the checkout may be closed to that user
 
     def run_as_user(*args, groups=(), **options):
-        paths = {"WAVEMETER_PATH_SYSFS": workspace.node / "sysfs", "WAVEMETER_PATH_CONTROL_SOCKET": socket_in(workspace),
-                 "TMPDIR": None}
+        paths = {"WAVEMETER_PATH_SYSFS": workspace.node / "sysfs", "WAVEMETER_PATH_CONTROL_SOCKET": socket_in(workspace)}
         return run([binary, *args], workspace.environment(overrides=paths), user=NOBODY, group=NOBODY,
                    extra_groups=groups, **options)
 

@@ -40,6 +40,22 @@ tests:
           - exp_labels: {severity: info, instance: "n", gpu: g, namespace: a, pod: idle}
             exp_annotations: {summary: a/idle holds GPU g on n and hardly uses it.}
 
+  # "patient" waits while its neighbour works, and "brief" only now and then.
+  - interval: 1m
+    input_series:
+      - {series: 'amdgpu_workload_waiting_seconds_total{instance="n", gpu="g", kind="slurm", job_id="7"}', values: 0+60x30}
+      - {series: 'amdgpu_workload_active_seconds_total{instance="n", gpu="g", kind="slurm", job_id="7"}', values: 9x30}
+      - {series: 'amdgpu_workload_waiting_seconds_total{instance="n", gpu="h", kind="process", name="patient"}', values: 0+60x30}
+      - {series: 'amdgpu_workload_active_seconds_total{instance="n", gpu="h", kind="process", name="busy"}', values: 0+60x30}
+      - {series: 'amdgpu_workload_waiting_seconds_total{instance="n", gpu="i", kind="process", name="brief"}', values: 0+20x30}
+    alert_rule_test:
+      - {alertname: AmdGpuJobWaiting, eval_time: 10m}
+      - alertname: AmdGpuJobWaiting
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: "n", gpu: g, kind: slurm, job_id: "7"}
+            exp_annotations: {summary: "The slurm 7 only waits on GPU g on n, which is idle."}
+
   # A node with no kubelet has no allocations to compare with.
   - interval: 1m
     input_series:

@@ -79,6 +79,17 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "{{ $labels.namespace }}/{{ $labels.pod }} holds GPU {{ $labels.gpu }} on {{ $labels.instance }} and hardly uses it."
+      - alert: AmdGpuJobWaiting
+        expr: |-
+          rate(amdgpu_workload_waiting_seconds_total[5m]) > 0.9
+          unless on (job, instance, gpu, partition)
+          sum by (job, instance, gpu, partition) (workload:amdgpu_active:rate5m) >= 0.05
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            The {{ $labels.kind }} {{ if $labels.pod }}{{ $labels.namespace }}/{{ end }}{{ $labels.pod }}{{ $labels.name }}{{ $labels.job_id }}
+            only waits on GPU {{ $labels.gpu }} on {{ $labels.instance }}, which is idle.
       - alert: AmdGpuUsedWithoutAllocation
         expr: |-
           sum without (container, pod_uid) (workload:amdgpu_active:rate5m{kind!~"unattributed|overflow"}) > 0.01

@@ -4,10 +4,8 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include <cstdlib>
 #include <set>
 
-#include "base/files.h"
 #include "collector/node/collector.h"
 #include "collector/node/gpu_names.h"
 #include "collector/sources/devices/discovery.h"
@@ -19,37 +17,18 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kStartPatience = 30s;
-constexpr size_t kMaxStateBytes = size_t{16} << 20;
 
-// It starts with a copy of the daemon's record of queues, which lets us watch those that are older than our probes.
-Result<std::string> make_state_directory(const std::string& daemon_state) {
-  const char* temporary = std::getenv("TMPDIR");
-  std::string path;
-  for (const char* parent : {temporary != nullptr ? temporary : "/tmp", daemon_state.c_str()}) {
-    path = fmt::format("{}/wavemeter-XXXXXX", parent);
-    if (::mkdtemp(path.data()) == nullptr) continue;
-    if (const auto queues = read_file(daemon_state + "/queues", kMaxStateBytes)) {
-      (void)replace_file(path + "/queues", *queues);
-    }
-    return path;
-  }
-  return fail_errno(path, errno);
-}
-
-void remove_state_directory(const std::string& path) {
-  for (const std::string& name : names_in(path)) ::unlink(fmt::format("{}/{}", path, name).c_str());
-  ::rmdir(path.c_str());
+config::Settings own_settings(config::Settings settings) {
+  settings.counters.idle_stop.reset();
+  settings.counters.duty_cycle.reset();
+  return settings;
 }
 
 }  // namespace
 
 Meter::Meter(std::string gpu) : gpu_(std::move(gpu)) {}
 
-// The counters are stopped before the loan and the locks end.
-Meter::~Meter() {
-  collector_.reset();
-  if (!state_directory_.empty()) remove_state_directory(state_directory_);
-}
+Meter::~Meter() = default;
 
 Result<bool> Meter::find_daemon(const config::Paths& paths, control::Access access) {
   auto client = control::Client::connect(paths.control_socket);
@@ -85,22 +64,12 @@ Result<> Meter::claim_counters(const config::Paths& paths) {
   return daemon_ ? daemon_->borrow(gpu_) : Result<>();
 }
 
-config::Settings Meter::own_settings(config::Settings settings) const {
-  settings.path.state = state_directory_;
-  settings.counters.idle_stop.reset();
-  settings.counters.duty_cycle.reset();
-  return settings;
-}
-
 void Meter::reconfigure(config::Settings settings) { collector_->reconfigure(own_settings(std::move(settings))); }
 
 Result<> Meter::start_collector(config::Settings settings, Signals& signals) {
   if (settings.collector.counters) {
     if (auto claimed = claim_counters(settings.path); !claimed) return claimed;
   }
-  const auto state = make_state_directory(settings.path.state);
-  if (!state) return Failure(state.error());
-  state_directory_ = *state;
   const auto lenders_sampler = daemon_ ? view("").value_or(status::NodeView()).sampler_pid : std::nullopt;
   collector_ = std::make_unique<node::Collector>(
       own_settings(std::move(settings)), node::Role{.only_gpu = gpu_, .lenders_sampler = lenders_sampler.value_or(0)});

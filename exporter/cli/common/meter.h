@@ -55,13 +55,11 @@ class Meter {
 
  private:
   Result<> claim_counters(const config::Paths& paths);
-  config::Settings own_settings(config::Settings settings) const;
 
   std::string gpu_;
   std::optional<control::Client> daemon_;
   std::vector<UniqueFd> locks_;
-  std::string state_directory_;
-  std::unique_ptr<node::Collector> collector_;
+  std::unique_ptr<node::Collector> collector_;  // last, so that the counters stop before the loan and the locks end
 };
 
 // The PCI address that `name` means; empty for an empty name.

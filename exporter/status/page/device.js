@@ -30,6 +30,8 @@ function usageColumns(gpu) {
   const bar = share => element('div', styled(element('i.bar'), '--share', percent(share)), element('span.number', percent(share)));
   return {
     share: ['Share', 'share', ({share}) => known(share, bar)],
+    uncertain: ['Uncertain', 'number.uncertain', ({uncertain}) => known(uncertain, percent)],
+    waiting: ['Waiting', 'number.waiting', ({waiting}) => known(waiting, percent)],
     active: ['Active', 'number.active', ({active}) => known(active, percent)],
     vram: ['VRAM', 'number.vram', memory('vram_bytes')],
     gtt: (gpu.apu || gpu.workloads.some(({usage}) => usage.gtt_bytes !== null)) && ['GTT', 'number', memory('gtt_bytes')],
@@ -38,13 +40,13 @@ function usageColumns(gpu) {
 }
 
 function drawWorkloads(rates, name) {
-  const {gpu} = rates, {share, active, vram, gtt, method} = usageColumns(gpu);
+  const {gpu} = rates, {share, uncertain, active, waiting, vram, gtt, method} = usageColumns(gpu);
   const rows = rates.users('workloads', name).sort((a, b) => a.name.localeCompare(b.name));
   if (!rows.length) return element('p.dim', 'No workloads.');
   const included = [gpu.apu && 'CPU', gpu.sensors.idle_watts === null && 'idle'].filter(Boolean).join(' and ');
   return element('div.scrolls', table([
     ['Workload', 'name', row => [element('bdi', row.name), ![row.name, 'pod'].includes(row.kind) && element('span.dim', row.kind)]],
-    share, active,
+    share, uncertain, active, waiting,
     [included ? `Watts with ${included}` : 'Watts above idle', 'number.watts', row => known(row.watts, value => value.toFixed(0))],
     vram, gtt, method,
   ], rows, () => 'workload'));

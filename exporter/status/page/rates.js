@@ -52,7 +52,7 @@ class Rates {
       ({...cell, rate: (now.counts.values[i] - then.counts.values[i]) / (now.seconds - then.seconds)}));
   }
 
-  // The device's `workloads` or `processes`, each with its `active` time and its `share` of the event, or null.
+  // The device's `workloads` or `processes`, each with its parts of the time and of the event, or null.
   users(list, name) {
     const idOf = user => user.id ?? `${user.pid} ${user.start_ticks}`;
     const usageIn = ({gpu}, user) => gpu[list].find(each => idOf(each) === idOf(user))?.usage;
@@ -67,10 +67,13 @@ class Rates {
         return isFinite(ratio) && ratio >= 0 ? Math.min(1, ratio) : null;
       };
     };
-    const count = usage => usage.counts.find(counts => counts.event === name)?.total ?? 0;
-    const active = partsOf(this.#readings, usage => usage.active_seconds, ({gpu}) => gpu.totals_seconds);
-    const share = partsOf(this.#readingsByEvent.get(name) ?? [], count, ({event}) => event.counts.total);
-    return this.gpu[list].map(user => ({...user, active: active(user), share: share(user)}))
+    const ofTime = key => partsOf(this.#readings, usage => usage[key], ({gpu}) => gpu.totals_seconds);
+    const ofEvent = key => partsOf(this.#readingsByEvent.get(name) ?? [],
+      usage => usage.counts.find(counts => counts.event === name)?.[key] ?? 0, ({event}) => event.counts.total);
+    const [active, waiting] = ['active_seconds', 'waiting_seconds'].map(ofTime);
+    const [share, uncertain] = ['total', 'uncertain'].map(ofEvent);
+    return this.gpu[list]
+      .map(user => ({...user, active: active(user), waiting: waiting(user), share: share(user), uncertain: uncertain(user)}))
       .filter(user => user.usage.present || user.share > 0 || user.active > 0);
   }
 }
