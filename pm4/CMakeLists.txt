@@ -1,4 +1,4 @@
-# Event ids and register names are embedded as text, which costs the compiler nothing.
+# Event ids, register names and formulas are embedded as text, which costs the compiler nothing.
 set(embedded)
 foreach(table event register)
   file(GLOB files CONFIGURE_DEPENDS data/*.${table}s)
@@ -12,5 +12,10 @@ foreach(table event register)
   configure_file(data/${table}_data.cpp.in ${table}_data.cpp @ONLY)
   list(APPEND embedded ${CMAKE_CURRENT_BINARY_DIR}/${table}_data.cpp)
 endforeach()
+
+file(READ data/formulas.table formulas)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS data/formulas.table)
+configure_file(data/formula_data.cpp.in formula_data.cpp @ONLY)
+list(APPEND embedded ${CMAKE_CURRENT_BINARY_DIR}/formula_data.cpp)
 
 wavemeter_library(pm4 SOURCES ${embedded} PUBLIC wavemeter::base)

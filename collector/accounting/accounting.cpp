@@ -166,7 +166,7 @@ void Accounting::set_devices(const std::vector<Device>& devices, TimePoint now) 
     if (!std::exchange(book.present, true)) book.holders.skip_to(now);
     book.gpu = device.gpu;
     book.partition = device.partition;
-    book.gpu_fraction = 1.0 / static_cast<double>(std::ranges::count(devices, device.gpu, &Device::gpu));
+    book.board = board_of(device, devices);
   }
 }
 

@@ -57,7 +57,7 @@ class EventTotals {
 struct DeviceBook {
   std::string gpu;
   std::optional<uint32_t> partition;
-  double gpu_fraction = 1;
+  Board board;
   bool present = false;
 
   uint64_t window = 0;  // counts up, also when the device goes

@@ -9,6 +9,7 @@ using std::chrono::days;
 
 // Two clocks are never read at the same moment. Only a real step of the wall clock is followed.
 constexpr Duration kClockStep = std::chrono::milliseconds(500);
+constexpr double kNegligiblePart = 0.005;
 
 // A stretch of a window. The parts of an amount that a window's stretches get add up to it exactly.
 struct Stretch {
@@ -36,10 +37,12 @@ void add_stretch(OpenRecord& open, const DeviceBook& book, const WindowPart& par
   record.peak_gtt_bytes = std::max(record.peak_gtt_bytes, part.gtt_bytes);
   open.counts.resize(book.columns.slots());
   open.uncertain.resize(book.columns.slots());
+  open.counted.resize(book.columns.slots());
   for (size_t column = 0; column < part.counts.size(); ++column) {
     const size_t slot = book.columns.columns()[column].slot;
     add_to(open.counts[slot], stretch.of(part.counts[column]));
     open.uncertain[slot] += stretch.of(part.uncertain[column]);
+    open.counted[slot] += stretch.of(part.active);
   }
 }
 
@@ -55,7 +58,8 @@ OpenRecord& Recorder::open(Account& account, const DeviceBook& book, WallTime st
     account.open = {.record = {.serial = ++last_serial_,
                                .gpu = book.gpu,
                                .partition = book.partition,
-                               .gpu_fraction = book.gpu_fraction,
+                               .gpu_fraction = 1.0 / std::max(book.board.partitions, 1U),
+                               .board = book.board,
                                .start = start,
                                .end = start}};
   }
@@ -100,6 +104,10 @@ std::optional<JobRecord> record_of(const Workload& workload, const Account& acco
     if (count) record.events.emplace_back(book.columns.layout(slot)->event, *count);
     if (const uint64_t uncertain = account.open->uncertain[slot]) {
       record.uncertain.emplace_back(book.columns.layout(slot)->event, uncertain);
+    }
+    if (const Duration missed = record.active - account.open->counted[slot];
+        count && missed > kNegligiblePart * record.active) {
+      record.missed.emplace_back(book.columns.layout(slot)->event, missed.count());
     }
     used = used || count > 0U;
   }

@@ -56,6 +56,11 @@ void WindowDivider::open(const CounterWindow& window, const WindowActivity& acti
             .by_packets = book_->packets.divides(),
             .disproved = verdict == PacketVerdict::kUnexplained || verdict == PacketVerdict::kOverstated};
   shares_.packets_serve = verdict == PacketVerdict::kOk;
+  shares_.ran = frame_.by_packets ? book_->packets.launches() : std::span<const Launch>();
+  shares_.leeway.clear();
+  for (size_t use = 0; frame_.by_packets && use < activity.uses.size(); ++use) {
+    shares_.leeway.push_back(book_->packets.share_of(use).leeway);
+  }
   workload_timeline_.reset(frame_);
   claimants_.clear();
   shares_.workloads.clear();

@@ -15,6 +15,7 @@ struct OpenRecord {
   // By event slot.
   std::vector<std::optional<uint64_t>> counts;
   std::vector<uint64_t> uncertain;
+  std::vector<Duration> counted;  // the active time in which it was
 };
 
 // One workload's counts, seconds and joules on one device. Each amount goes into its record, and into the series that

@@ -80,6 +80,7 @@ struct JobRecord {
   std::string gpu;
   std::optional<uint32_t> partition;
   double gpu_fraction = 1;  // the device's part of its board
+  Board board;
   WallTime start;
   WallTime end;
   Duration active{};
@@ -91,6 +92,7 @@ struct JobRecord {
   std::optional<uint64_t> peak_gtt_bytes;
   NamedCounts events;
   NamedCounts uncertain;  // without the events of which it is 0
+  NamedCounts missed;     // nanoseconds of `active` in which an event was not counted, where they matter
   bool operator==(const JobRecord&) const = default;
 };
 

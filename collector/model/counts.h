@@ -60,4 +60,15 @@ struct CounterWindow {
   BusySigns busy;
 };
 
+// What a command counted in one window, on a device that it had borrowed.
+struct LentWindow {
+  std::string gpu;
+  uint32_t partition = 0;
+  TimePoint begin;
+  TimePoint end;
+  Duration counted{};
+  std::vector<std::pair<std::string, std::vector<uint64_t>>> events;  // differences per hardware cell
+  bool operator==(const LentWindow&) const = default;
+};
+
 }  // namespace wavemeter

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -21,6 +22,8 @@ struct ComputeNode {
   uint32_t queue_slots = 0;
   uint32_t max_clock_mhz = 0;
   uint32_t cp_firmware = 0;
+  uint32_t memory_bits = 0;  // of the whole board's bus
+  uint32_t max_memory_clock_mhz = 0;
   bool operator==(const ComputeNode&) const = default;
 };
 
@@ -55,5 +58,30 @@ struct Device {
   Nameplate nameplate;
   bool operator==(const Device&) const = default;
 };
+
+// All that formulas need to know of a device. What is unknown is 0.
+struct Board {
+  std::string target;
+  uint32_t compute_units = 0;
+  uint32_t simds = 0;
+  uint32_t xccs = 0;
+  uint32_t clock_mhz = 0;
+  uint32_t memory_bits = 0;
+  uint32_t memory_clock_mhz = 0;
+  uint32_t partitions = 0;
+  bool operator==(const Board&) const = default;
+};
+
+inline Board board_of(const Device& device, const std::vector<Device>& all) {
+  const ComputeNode node = device.compute.value_or(ComputeNode{});
+  return {.target = device.target,
+          .compute_units = node.compute_units,
+          .simds = node.simds,
+          .xccs = node.xccs,
+          .clock_mhz = node.max_clock_mhz,
+          .memory_bits = node.memory_bits,
+          .memory_clock_mhz = node.max_memory_clock_mhz,
+          .partitions = static_cast<uint32_t>(std::ranges::count(all, device.gpu, &Device::gpu))};
+}
 
 }  // namespace wavemeter

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "base/time.h"
-#include "collector/model/workload.h"
+#include "collector/model/activity.h"
 
 namespace wavemeter {
 
@@ -23,6 +24,9 @@ struct WindowShares {
   // Summed over cells: counts[w * window.events.size() + e] is the share of workloads[w] in window.events[e].
   std::vector<uint64_t> counts;
   bool packets_serve = false;  // they told who launched what, so the queues need no close watch
+  // Where packets divided it: the waves that ran in it, and for each use how wide a range its true waves may lie in.
+  std::span<const Launch> ran;
+  std::vector<double> leeway;
 };
 
 }  // namespace wavemeter

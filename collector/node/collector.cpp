@@ -1,5 +1,6 @@
 #include "collector/node/collector.h"
 
+#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
@@ -17,6 +18,7 @@ using namespace std::chrono_literals;
 constexpr Duration kShortestSnapshotLife = 90ms;
 constexpr Duration kFlushPatience = 5s;
 constexpr Duration kReleasePatience = 10s;
+constexpr Duration kStartPatience = 30s;
 constexpr Duration kExitPatience = 2s;
 constexpr Duration kLastWindowPatience = 600ms;
 constexpr Duration kSavePatience = 2s;
@@ -39,6 +41,7 @@ class Collector::Loop {
       loop_.publish();
       return in_time;
     }
+    void wake() { loop_.alarm_.ring(); }
     void step() {
       step_until(kFlushPatience, [] { return true; });
     }
@@ -103,9 +106,16 @@ class Collector::Loop {
     visit.step_until(patience, [&] { return sources.has_settled(now); });
   }
 
+  void flush_with_energy(Visit& visit) {
+    flush(visit);
+    sources.books().accounting().split_energy_now();
+    publish();
+  }
+
   // After it, the totals hold the last window that was counted.
-  Result<> await_release(Visit& visit, const std::string& gpu) {
-    if (!visit.step_until(kReleasePatience, [&] { return sources.has_released(gpu); })) {
+  Result<> await_release(Visit& visit, const std::set<std::string>& gpus) {
+    const auto is_released = [&](const std::string& gpu) { return sources.has_released(gpu); };
+    if (!visit.step_until(kReleasePatience, [&] { return std::ranges::all_of(gpus, is_released); })) {
       return fail("the sampler has not let go after {} s; the driver may be stuck", to_seconds(kReleasePatience));
     }
     flush(visit);
@@ -157,10 +167,14 @@ std::shared_ptr<const Snapshot> Collector::flush() {
   return loop_->published();
 }
 
+void Collector::flush_with_energy() {
+  Loop::Visit visit(*loop_);
+  loop_->flush_with_energy(visit);
+}
+
 void Collector::save() {
   Loop::Visit visit(*loop_);
-  loop_->flush(visit);
-  loop_->sources.books().accounting().split_energy_now();
+  loop_->flush_with_energy(visit);
   visit.save_and_leave();
 }
 
@@ -190,23 +204,53 @@ Result<> Collector::pause(std::string_view gpu, std::optional<Duration> length) 
   Loop::Visit visit(*loop_);
   return loop_->address_of(gpu).and_then([&](const std::string& address) {
     const TimePoint until = length ? Clock::now() + *length : TimePoint::max();
-    loop_->sources.counters().holds().pause(address, until);
+    counters::Holds& holds = loop_->sources.counters().holds();
+    holds.pause(address, until);
     loop_->sources.books().note_pause(address, until);
-    Result<> released = loop_->await_release(visit, address);
+    Result<> released = visit.step_until(kReleasePatience, [&] { return !holds.is_lent(address); })
+                            ? loop_->await_release(visit, {address})
+                            : fail("a wavemeter command has borrowed the counters and does not answer; end it");
     visit.save_and_leave();
     return released;
   });
 }
 
-Result<LoanId> Collector::lend(std::string_view gpu) {
+std::set<std::string> Collector::pauses() {
+  const Loop::Visit visit(*loop_);
+  return loop_->sources.counters().holds().pauses();
+}
+
+Result<std::map<std::string, LoanId>> Collector::lend(const std::set<std::string>& gpus) {
   Loop::Visit visit(*loop_);
-  return loop_->address_of(gpu).and_then([&](const std::string& address) {
-    counters::Holds& holds = loop_->sources.counters().holds();
-    const LoanId loan = holds.lend(address);
-    const Result<> released = loop_->await_release(visit, address);
-    if (!released) holds.take_back(loan);
-    return released.map([&] { return loan; });
+  counters::Holds& holds = loop_->sources.counters().holds();
+  for (const std::string& gpu : gpus) {
+    if (holds.on(gpu) == protocol::Reason::kPaused) return fail("{} is paused; run wavemeter resume", gpu);
+  }
+  std::map<std::string, LoanId> loans;
+  for (const std::string& gpu : gpus) loans[gpu] = holds.lend(gpu);
+  const Result<> released = loop_->await_release(visit, gpus);
+  if (released) return loans;
+  for (const auto& [gpu, loan] : loans) holds.take_back(loan);
+  return Failure(released.error());
+}
+
+void Collector::accept(std::span<const LentWindow> windows) {
+  Loop::Visit visit(*loop_);
+  for (const LentWindow& window : windows) loop_->sources.counters().accept(window, Clock::now());
+  visit.wake();
+}
+
+void Collector::count_on(const std::set<std::string>& gpus) {
+  Loop::Visit visit(*loop_);
+  counters::CounterService& counters = loop_->sources.counters();
+  counters.count_on(gpus);
+  const auto is_settled = [&](const Device& device) {
+    return gpus.contains(device.gpu) || counters.has_released(device.gpu);
+  };
+  visit.step_until(kStartPatience, [&] {
+    return counters.has_tried_all() && std::ranges::all_of(loop_->sources.devices(), is_settled);
   });
+  loop_->flush(visit);
 }
 
 Result<> Collector::resume(std::string_view gpu) {

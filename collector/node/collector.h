@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
+#include <span>
 #include <string_view>
 
 #include "base/result.h"
@@ -32,6 +35,8 @@ class Collector {
 
   // Ends every device's window now, and waits for a snapshot that holds it, for at most 5 s.
   std::shared_ptr<const Snapshot> flush();
+  // The same, and the snapshot also holds the energy that has been read so far.
+  void flush_with_energy();
 
   // The same, and returns once all that has been used so far is in the store, or that has taken too long.
   void save();
@@ -41,12 +46,19 @@ class Collector {
   // For a source outside the collector. Replaces the status that has the same name.
   void report(const SourceStatus& status);
 
-  // These two return once the counters have been given up.
+  // Returns once the counters have been given up, also by whoever has borrowed them.
   Result<> pause(std::string_view gpu, std::optional<Duration> length);
-  Result<LoanId> lend(std::string_view gpu);
   // Ends pauses but not loans, and tries again a GPU that was left alone after faults.
   Result<> resume(std::string_view gpu);
+  // The PCI addresses of the GPUs that are paused; an empty one for the whole node.
+  std::set<std::string> pauses();
+
+  // Returns once the counters have been given up, with a loan for each PCI address. Lends none if one is paused.
+  Result<std::map<std::string, LoanId>> lend(const std::set<std::string>& gpus);
+  void accept(std::span<const LentWindow> windows);
   void take_back(LoanId loan);
+  // For one that stands by. Returns once it has tried these GPUs, and given up the others.
+  void count_on(const std::set<std::string>& gpus);
 
  private:
   class Loop;

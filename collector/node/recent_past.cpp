@@ -17,10 +17,8 @@ Duration longest_standstill(const counters::DeviceCounters& device) {
   return (device.window * std::max(device.passes, 1U)) + kMarkPeriod;
 }
 
-}  // namespace
-
-RecentPast::Mark RecentPast::mark_of(const counters::DeviceCounters& device, TimePoint now) {
-  Mark mark{.time = now, .busy = device.busy};
+Mark mark_of(const counters::DeviceCounters& device, TimePoint now) {
+  Mark mark{.time = now, .settled_until = device.settled_until, .busy = device.busy};
   for (const counters::EventTotals& totals : device.events) {
     if (!totals.published || !device.counting) continue;
     const std::vector<uint64_t>& cells = totals.counts.values;
@@ -30,7 +28,7 @@ RecentPast::Mark RecentPast::mark_of(const counters::DeviceCounters& device, Tim
   return mark;
 }
 
-RecentUse RecentPast::between(const Mark& first, const Mark& last) {
+RecentUse between(const Mark& first, const Mark& last) {
   RecentUse use;
   if (const double seconds = to_seconds(last.busy.measured - first.busy.measured); seconds > 0) {
     use.busy = to_seconds(last.busy.busy - first.busy.busy) / seconds;
@@ -48,6 +46,8 @@ RecentUse RecentPast::between(const Mark& first, const Mark& last) {
   }
   return use;
 }
+
+}  // namespace
 
 void RecentPast::find_owners(const Snapshot& snapshot, std::map<DeviceId, RecentUse>& uses) {
   std::map<energy::AccountKey, Reservation> reservations;
@@ -74,16 +74,22 @@ void RecentPast::find_owners(const Snapshot& snapshot, std::map<DeviceId, Recent
 std::map<DeviceId, RecentUse> RecentPast::update(const Snapshot& snapshot) {
   std::map<DeviceId, RecentUse> uses;
   for (const counters::DeviceCounters& device : snapshot.counters.devices) {
-    std::deque<Mark>& marks = marks_[device.device];
+    auto& marks = marks_[device.device];
     const Duration span = std::max(kSpan, longest_standstill(device));
-    while (!marks.empty() && snapshot.taken - marks.front().time > span + kMarkPeriod) marks.pop_front();
+    while (!marks.empty() && snapshot.taken - marks.front()->time > span + kMarkPeriod) marks.pop_front();
     Mark latest = mark_of(device, snapshot.taken);
     // Rates begin with the counting, not a whole span after it.
-    while (!latest.events.empty() && !marks.empty() && marks.front().events.empty()) marks.pop_front();
-    if (!marks.empty()) uses[device.device] = between(marks.front(), latest);
-    if (marks.empty() || latest.time - marks.back().time >= kMarkPeriod) marks.push_back(std::move(latest));
+    while (!latest.events.empty() && !marks.empty() && marks.front()->events.empty()) marks.pop_front();
+    if (!marks.empty()) {
+      RecentUse& use = uses[device.device] = between(*marks.front(), latest);
+      for (const auto& mark : marks) {
+        if (!use.moment_ago || latest.time - mark->time >= longest_standstill(device)) use.moment_ago = mark;
+      }
+    }
+    if (!marks.empty() && latest.time - marks.back()->time < kMarkPeriod) continue;
+    latest.workloads = snapshot.accounting.workloads;
+    marks.push_back(std::make_shared<const Mark>(std::move(latest)));
   }
-  find_owners(snapshot, uses);
   return uses;
 }
 

@@ -43,7 +43,7 @@ struct Snapshot {
   bool kepler = false;                    // --collector.kepler
   std::vector<health::GpuHealth> health;  // sorted by address; also of the GPUs that have gone
   std::optional<config::Dme> dme;         // with --collector.dme
-  std::map<DeviceId, RecentUse> recent;   // likewise
+  std::map<DeviceId, RecentUse> recent;
 };
 
 }  // namespace wavemeter

@@ -44,13 +44,16 @@ void add_totals(counters::CounterSnapshot& counters, const std::vector<accountin
 
 Sources::Sources(const config::Settings& settings, Role role)
     : settings_(settings),
+      observers_(std::move(role.window_observers)),
       books_(settings, role.keeps_store),
       discoverer_(settings.path.sysfs, books_.known_devices()),
       workloads_(settings),
-      activity_(settings, workloads_, role.lenders_sampler),
+      activity_(settings, workloads_, role.lenders_sampler, std::move(role.queue_observer)),
       sensors_(settings),
       counters_(settings, std::move(role.only_gpu), Clock::now()) {
   for (const auto& [gpu, until] : books_.pauses()) counters_.holds().pause(gpu, until);
+  if (role.starts_paused) counters_.holds().pause("", TimePoint::max());
+  if (role.stands_by) counters_.count_on({});
   follow_counters();
 }
 
@@ -139,7 +142,9 @@ void Sources::settle(DeviceCounter& counter, TimePoint now) {
     activity_.take(device, pending->begin, pending->end, window_activity_);
     take_names(now);  // of the processes that have only just come
     const CounterWindow window = counter.settle(window_activity_, tenants_visible_);
-    activity_.note_packets(device, books_.accounting().add_window(window, window_activity_).packets_serve);
+    const WindowShares& shares = books_.accounting().add_window(window, window_activity_);
+    activity_.note_packets(device, shares.packets_serve);
+    for (const auto& observer : observers_) observer->on_window(counter.device(), window, window_activity_, shares);
     windows.pop();
   }
 }
@@ -173,8 +178,10 @@ void Sources::end_windows(TimePoint now) {
 }
 
 bool Sources::has_settled(TimePoint time) const {
-  return std::ranges::all_of(
-      counters_.devices(), [&](const DeviceCounter* each) { return each->reader().windows().settled_until() >= time; });
+  return std::ranges::all_of(counters_.devices(), [&](const DeviceCounter* each) {
+    const counters::WindowQueue& windows = each->reader().windows();
+    return windows.settled_until() >= (each->is_lent() ? std::min(time, windows.edge()) : time);
+  });
 }
 
 bool Sources::has_released(std::string_view gpu) const {
@@ -198,9 +205,10 @@ Snapshot Sources::snapshot() {
                     .kepler = settings_.collector.kepler};
   add_totals(snapshot.counters, snapshot.accounting.devices);
   snapshot.health = examiner_.examine(devices_, snapshot.sensors, snapshot.taken);
+  snapshot.recent = recent_.update(snapshot);
   if (settings_.collector.dme) {
     snapshot.dme = settings_.dme;
-    snapshot.recent = recent_.update(snapshot);
+    recent_.find_owners(snapshot, snapshot.recent);
   }
   if (discovery_status_) snapshot.statuses.push_back(*discovery_status_);
   append(snapshot.statuses, snapshot.counters.statuses);

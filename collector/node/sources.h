@@ -52,6 +52,7 @@ class Sources {
   void note(const Snapshot& snapshot);
 
   config::Settings settings_;
+  std::vector<std::shared_ptr<WindowObserver>> observers_;
   Bookkeeper books_;
   Discoverer discoverer_;
   workloads::WorkloadSource workloads_;

@@ -3,8 +3,10 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 
+#include "base/text.h"
 #include "collector/model/labels.h"
 
 namespace wavemeter::store {
@@ -14,11 +16,12 @@ constexpr int64_t kApplicationId = 0x574D5452;  // WMTR
 
 constexpr std::string_view kNames =
     "kind TEXT, namespace TEXT, pod TEXT, pod_uid TEXT, container TEXT, job_id TEXT, name TEXT, job_user TEXT, "
-    "job_account TEXT, job_partition TEXT, gpu TEXT, gpu_partition INTEGER, gpu_fraction REAL, start_ms INTEGER";
+    "job_account TEXT, job_partition TEXT, gpu TEXT, gpu_partition INTEGER, gpu_fraction REAL, board TEXT, "
+    "start_ms INTEGER";
 constexpr std::string_view kAmounts =
     "end_ms INTEGER, active_ns INTEGER, estimated_ns INTEGER, allocated_ns INTEGER, active_uj INTEGER, "
     "idle_uj INTEGER, includes_cpu INTEGER, peak_vram_bytes INTEGER, peak_gtt_bytes INTEGER, events BLOB, "
-    "waiting_ns INTEGER, uncertain BLOB";
+    "waiting_ns INTEGER, uncertain BLOB, missed BLOB";
 
 // Records lie in the order of their ends, so that a month is one run of pages. Their key also keeps a save that is
 // repeated, after a failure whose outcome is unknown, from writing one twice.
@@ -53,6 +56,26 @@ std::optional<uint64_t> take_varint(std::string_view& bytes) {
     if (byte < 0x80) return value;
   }
   return std::nullopt;
+}
+
+// A board is stored as its target, and then these, with commas between.
+constexpr std::array kBoardNumbers = {&Board::compute_units, &Board::simds,       &Board::xccs,      &Board::clock_mhz,
+                                      &Board::memory_bits,   &Board::memory_clock_mhz, &Board::partitions};
+
+std::string text_of(const Board& board) {
+  std::string text = board.target;
+  for (const auto number : kBoardNumbers) text += fmt::format(",{}", board.*number);
+  return text;
+}
+
+Board board_in(std::string_view text) {
+  const std::vector<std::string_view> fields = split(text, ',');
+  if (fields.size() != kBoardNumbers.size() + 1) return {};
+  Board board{std::string(fields[0])};
+  for (size_t at = 0; at < kBoardNumbers.size(); ++at) {
+    board.*kBoardNumbers[at] = parse_integer<uint32_t>(fields[at + 1]).value_or(0);
+  }
+  return board;
 }
 
 template <typename T>
@@ -148,7 +171,7 @@ void bind_names(Statement& statement, const JobRecord& record) {
   const auto start = std::chrono::floor<std::chrono::milliseconds>(record.start);
   statement.bind(name_of(labels.kind), labels.pod_namespace, labels.pod, labels.pod_uid, labels.container,
                  labels.job_id, labels.name, record.owner.user, record.owner.account, record.owner.partition,
-                 record.gpu, as_stored(record.partition), record.gpu_fraction, to_milliseconds(start));
+                 record.gpu, as_stored(record.partition), record.gpu_fraction, text_of(record.board), to_milliseconds(start));
 }
 
 void bind_amounts(Statement& statement, const JobRecord& record, EventNames& events) {
@@ -159,7 +182,7 @@ void bind_amounts(Statement& statement, const JobRecord& record, EventNames& eve
                  share(&Energy::active), share(&Energy::idle),
                  static_cast<int64_t>(record.energy && record.energy->includes_cpu), as_stored(record.peak_vram_bytes),
                  as_stored(record.peak_gtt_bytes), Blob{events.pack(record.events)}, record.waiting.count(),
-                 Blob{events.pack(record.uncertain)});
+                 Blob{events.pack(record.uncertain)}, Blob{events.pack(record.missed)});
 }
 
 void read_record(const Statement& row, const EventNames& events, JobRecord& record) {
@@ -177,6 +200,7 @@ void read_record(const Statement& row, const EventNames& events, JobRecord& reco
   }
   record.partition = number();
   record.gpu_fraction = row.real(column++);
+  record.board = board_in(row.bytes(column++));
   for (WallTime* time : {&record.start, &record.end}) *time = from_milliseconds(row.integer(column++));
   for (Duration* time : {&record.active, &record.estimated, &record.allocated}) *time = Duration(row.integer(column++));
   const std::optional<uint64_t> active = number();
@@ -187,7 +211,8 @@ void read_record(const Statement& row, const EventNames& events, JobRecord& reco
   record.peak_gtt_bytes = number();
   events.unpack(row.bytes(column++), record.events);
   record.waiting = Duration(row.integer(column++));
-  events.unpack(row.bytes(column), record.uncertain);
+  events.unpack(row.bytes(column++), record.uncertain);
+  events.unpack(row.bytes(column), record.missed);
 }
 
 }  // namespace wavemeter::store

@@ -27,10 +27,10 @@ void create_tables(Database& database);
 // What is fixed when an account opens, and what grows. The second lies apart, so that a save writes few pages.
 inline constexpr std::string_view kNameColumns =
     "kind, namespace, pod, pod_uid, container, job_id, name, job_user, job_account, job_partition, gpu, gpu_partition, "
-    "gpu_fraction, start_ms";
+    "gpu_fraction, board, start_ms";
 inline constexpr std::string_view kAmountColumns =
     "end_ms, active_ns, estimated_ns, allocated_ns, active_uj, idle_uj, includes_cpu, peak_vram_bytes, "
-    "peak_gtt_bytes, events, waiting_ns, uncertain";
+    "peak_gtt_bytes, events, waiting_ns, uncertain, missed";
 inline constexpr std::string_view kOpenAccounts = "open_names JOIN open_amounts USING (serial)";
 
 // Takes the serial number, then one value for each column.

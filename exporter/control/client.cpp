@@ -1,7 +1,10 @@
 #include "exporter/control/client.h"
 
+#include <fmt/format.h>
 #include <sys/socket.h>
 
+#include "base/text.h"
+#include "exporter/control/lent_windows.h"
 #include "exporter/control/wire.h"
 
 namespace wavemeter::control {
@@ -53,7 +56,22 @@ Result<> Client::pause(std::string_view gpu, std::optional<Duration> length) {
 }
 
 Result<> Client::resume(std::string_view gpu) { return ask(fmt::format("resume\n{}", gpu)).map(discard); }
-Result<> Client::borrow(std::string_view gpu) { return ask(fmt::format("borrow\n{}", gpu)).map(discard); }
+
+Result<> Client::borrow(const std::set<std::string>& gpus) {
+  return ask(fmt::format("borrow\n{}", fmt::join(gpus, "\n"))).map(discard);
+}
+
+Result<> Client::give_back(std::string_view gpu) { return ask(fmt::format("give-back\n{}", gpu)).map(discard); }
+
+Result<std::set<std::string>> Client::report(std::span<const LentWindow> windows) {
+  return ask("counted\n" + format_windows(windows)).map([](const std::string& reply) {
+    std::set<std::string> pauses;
+    for (const std::string_view line : split(reply, '\n')) pauses.emplace(trim(line));
+    return pauses;
+  });
+}
+
+Result<> Client::flush_with_energy() { return ask("flush-with-energy").map(discard); }
 Result<> Client::flush() { return ask("flush").map(discard); }
 Result<> Client::save() { return ask("save").map(discard); }
 Result<std::string> Client::get(std::string_view path_and_query) { return ask(fmt::format("get\n{}", path_and_query)); }

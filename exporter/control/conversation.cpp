@@ -1,6 +1,7 @@
 #include "exporter/control/conversation.h"
 
 #include "base/text.h"
+#include "exporter/control/lent_windows.h"
 #include "exporter/status/pages.h"
 
 namespace wavemeter::control {
@@ -18,7 +19,7 @@ std::string nothing() { return {}; }
 }  // namespace
 
 Conversation::~Conversation() {
-  for (const node::LoanId loan : loans_) collector_.take_back(loan);
+  for (const auto& [gpu, loan] : loans_) collector_.take_back(loan);
 }
 
 Result<std::string> Conversation::answer(std::string_view request) {
@@ -42,11 +43,41 @@ Result<std::string> Conversation::answer(std::string_view request) {
     return collector_.pause(gpu, Duration(*nanoseconds)).map(nothing);
   }
   if (verb == "resume") return collector_.resume(rest).map(nothing);
-  if (verb == "borrow")
-    return collector_.lend(rest).map([&](node::LoanId loan) { loans_.push_back(loan); }).map(nothing);
-  if (verb != "save") return fail("the daemon does not know the request \"{}\"", printable(verb));
-  collector_.save();
+  if (verb == "borrow") return lend(rest).map(nothing);
+  if (verb == "counted") return accept(rest);
+  if (verb == "give-back") {
+    take_back(rest);
+  } else if (verb == "flush-with-energy") {
+    collector_.flush_with_energy();
+  } else if (verb == "save") {
+    collector_.save();
+  } else {
+    return fail("the daemon does not know the request \"{}\"", printable(verb));
+  }
   return nothing();
+}
+
+Result<> Conversation::lend(std::string_view gpus) {
+  std::set<std::string> addresses;
+  for (const std::string_view gpu : split(gpus, '\n')) addresses.emplace(gpu);
+  return collector_.lend(addresses).map([&](const auto& loans) { loans_.insert(loans.begin(), loans.end()); });
+}
+
+void Conversation::take_back(std::string_view gpu) {
+  for (auto loan = loans_.find(gpu); loan != loans_.end(); loan = loans_.find(gpu)) {
+    collector_.take_back(loans_.extract(loan).mapped());
+  }
+}
+
+// The reply has a line for each pause. That of the whole node is blank.
+Result<std::string> Conversation::accept(std::string_view windows) {
+  return parse_windows(windows).map([&](std::vector<LentWindow> parsed) {
+    std::erase_if(parsed, [&](const LentWindow& window) { return !loans_.contains(window.gpu); });
+    if (!parsed.empty()) collector_.accept(parsed);
+    std::string reply;
+    for (const std::string& gpu : collector_.pauses()) reply += gpu + " \n";
+    return reply;
+  });
 }
 
 // A flush reads every GPU's counters, so those who watch get only so many between them.

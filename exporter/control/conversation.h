@@ -1,8 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <string>
-#include <vector>
 
 #include "collector/node/collector.h"
 #include "exporter/control/access.h"
@@ -24,11 +24,14 @@ class Conversation {
  private:
   Result<std::string> get(std::string_view path_and_query);
   void flush();
+  Result<> lend(std::string_view gpus);
+  void take_back(std::string_view gpu);
+  Result<std::string> accept(std::string_view windows);
 
   node::Collector& collector_;
   Access access_;
   std::atomic<TimePoint>& last_watched_flush_;
-  std::vector<node::LoanId> loans_;
+  std::multimap<std::string, node::LoanId, std::less<>> loans_;  // by GPU
 };
 
 }  // namespace wavemeter::control

@@ -13,7 +13,8 @@ namespace wavemeter::control {
 namespace {
 
 constexpr size_t kMostClients = 32;  // of each access, so that those who watch cannot keep root out
-constexpr size_t kLargestRequest = 4096;
+constexpr size_t kLargestWatchersRequest = 4096;
+constexpr size_t kLargestRequest = size_t{16} << 20;
 constexpr Duration kSendPatience = std::chrono::seconds(10);
 
 // Removes the socket of a daemon that was killed, and nothing else.
@@ -108,7 +109,8 @@ void Server::talk(Connection& connection) {
   const int socket = connection.socket.get();
   set_timeouts(socket, Duration::zero(), kSendPatience);  // a borrower may be silent for as long as it likes
   Conversation conversation(collector_, connection.access, last_watched_flush_);
-  while (const auto request = receive_message(socket, kLargestRequest)) {
+  const size_t limit = connection.access == Access::kControl ? kLargestRequest : kLargestWatchersRequest;
+  while (const auto request = receive_message(socket, limit)) {
     const auto result = conversation.answer(*request);
     if (!send_message(socket, result ? "+" + *result : "-" + result.error().message)) break;
   }

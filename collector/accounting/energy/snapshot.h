@@ -51,6 +51,7 @@ struct SocketEnergy {
   std::string_view source;  // accumulator or power
   Energy energy;
   double unmeasured_seconds = 0;
+  std::optional<TimePoint> split_until;
   std::optional<double> idle_watts;  // learned or configured
   // Means over the latest step, or empty where it measured nothing.
   std::optional<double> step_active_watts;

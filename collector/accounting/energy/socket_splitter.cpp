@@ -232,6 +232,7 @@ std::optional<SocketEnergy> SocketSplitter::report(const std::string& gpu) const
                       .source = from_accumulator_ ? "accumulator" : "power",
                       .energy = {totals_.energy.active, totals_.energy.idle, includes_cpu_},
                       .unmeasured_seconds = totals_.unmeasured_seconds,
+                      .split_until = step_.begin,
                       .idle_watts = idle_watts(),
                       .model = model_.report(windows_.events())};
   if (latest_seconds_ > 0) {

@@ -9,7 +9,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr double kSmoothingSeconds = 0.25;
 constexpr double kHalfLifeSeconds = 20;
 constexpr Duration kFitPeriod = 950ms;
 constexpr Duration kYoungFor = 3s;
@@ -17,6 +16,7 @@ constexpr Duration kYoungFor = 3s;
 constexpr double kPriorSpread = 1.5;
 // Neighbours change each other's costs in ways that look linear, so no fit is taken to be better than this.
 constexpr double kLeastError = 0.02;
+constexpr double kErrorsOfDoubt = 1.5;
 
 double squared(double value) { return value * value; }
 
@@ -49,7 +49,7 @@ void CostFit::merge(KernelTerms::Merger merger) {
 
 void CostFit::learn(const Row& row) {
   const size_t size = terms_.size();
-  const double part = row.seconds / (row.seconds + kSmoothingSeconds);
+  const double part = row.seconds / (row.seconds + row.smoothing_seconds);
   const double kept = std::exp2(-row.seconds / kHalfLifeSeconds);
   const auto smooth = [&](double& rate, double amount) { rate += part * (amount / row.seconds - rate); };
   const auto gather = [&](double& sum, double product) { sum = kept * sum + row.seconds * product; };
@@ -163,23 +163,27 @@ double CostFit::predict(size_t event, const KernelVector& waves) const {
   return std::max(dot(events_[event].costs, waves, terms_.size()), 0.0);
 }
 
-KernelVector CostFit::project(const KernelVector& waves) const {
+CostFit::Mix CostFit::mix_of(const KernelVector& waves) const {
   const size_t size = terms_.size();
   KernelVector scaled{};
   std::transform(waves.begin(), waves.begin() + size, scales_.begin(), scaled.begin(), std::multiplies{});
-  KernelVector projected{};
+  Mix mix{.waves = waves};
   for (size_t direction = 0; direction < size; ++direction) {
-    projected[direction] = dot(directions_.vectors[direction], scaled, size);
+    mix.projected[direction] = dot(directions_.vectors[direction], scaled, size);
   }
-  return projected;
+  return mix;
 }
 
-double CostFit::error(size_t event, const KernelVector& projected) const {
+std::optional<Weights::Entry> CostFit::share_of(size_t event, const Mix& own, const Mix& all) const {
+  const double predicted = predict(event, all.waves);
+  if (predicted <= 0) return std::nullopt;
+  const double part = predict(event, own.waves) / predicted;
+  // An error that all share alike moves no part.
   double variance = 0;
   for (size_t direction = 0; direction < terms_.size(); ++direction) {
-    variance += events_[event].variances[direction] * squared(projected[direction]);
+    variance += events_[event].variances[direction] * squared(own.projected[direction] - part * all.projected[direction]);
   }
-  return std::sqrt(variance);
+  return Weights::Entry{part, kErrorsOfDoubt * std::sqrt(variance) / predicted};
 }
 
 }  // namespace wavemeter::accounting

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <cmath>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "collector/accounting/estimators/directions.h"
+#include "collector/accounting/estimators/weights.h"
 
 namespace wavemeter::accounting {
 
@@ -17,8 +20,17 @@ class CostFit {
     std::span<const double> counts;  // by event
     double active_seconds = 0;
     double seconds = 0;
-    bool follows_last = false;  // then its error undoes that of the last row
+    bool follows_last = false;        // then its error undoes that of the last row
+    double smoothing_seconds = 0.25;  // over which such errors cancel
   };
+  // Waves by term, and the same along the directions in which the fit's errors are independent.
+  struct Mix {
+    KernelVector waves{};
+    KernelVector projected{};
+  };
+
+  // Of waves that are as likely to lie anywhere in a range this wide.
+  static double noise_of(double leeway) { return leeway / std::sqrt(12.0); }
 
   explicit CostFit(size_t events) : events_(events) {}
 
@@ -29,10 +41,9 @@ class CostFit {
   void refit(TimePoint now);
 
   double predict(size_t event, const KernelVector& waves) const;
-  // The same waves, along the directions in which the fit's errors are independent.
-  KernelVector project(const KernelVector& waves) const;
-  // How far the count of such waves may be from its prediction. Waves may be negative.
-  double error(size_t event, const KernelVector& projected) const;
+  Mix mix_of(const KernelVector& waves) const;
+  // The part of an event's count that `own` makes among `all`. Empty where those are expected to make none.
+  std::optional<Weights::Entry> share_of(size_t event, const Mix& own, const Mix& all) const;
   // Whether active time explains it as well as waves do.
   bool follows_time(size_t event) const { return events_[event].follows_time; }
 

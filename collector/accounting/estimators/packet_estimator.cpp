@@ -10,7 +10,6 @@ namespace wavemeter::accounting {
 namespace {
 
 constexpr size_t kMaxPasses = 8;
-constexpr double kErrorsOfDoubt = 1.5;
 constexpr double kMostOfAWindow = 0.9;
 
 PacketVerdict first_obstacle(const WindowActivity& activity) {
@@ -83,8 +82,7 @@ void PacketEstimator::learn(const CounterWindow& window, const WindowActivity& a
     const size_t term =
         term_of_launch_.emplace_back(pass.fit.terms().term_of(activity.uses[use].process, launched.kernel));
     row.waves[term] += launched.waves;
-    // Anywhere in its leeway is as likely.
-    row.noise[term] += share_of(use).leeway / std::sqrt(12.0) * launched.waves / share_of(use).waves;
+    row.noise[term] += CostFit::noise_of(share_of(use).leeway * launched.waves / share_of(use).waves);
   }
   all_ = row.waves;
   is_fitted_ = false;
@@ -119,25 +117,19 @@ void PacketEstimator::weigh_by_costs(Weights& out) {
   Pass& pass = passes_.front();
   CostFit& fit = pass.fit;
   if (!std::exchange(is_fitted_, true)) fit.refit(end_);
-  const size_t terms = fit.terms().size();
-  const KernelVector all = fit.project(all_);
+  const CostFit::Mix all = fit.mix_of(all_);
   for (size_t party = 0; party < groups_.size(); ++party) {
     const Group& group = groups_[party];
     if (group.waves <= 0) continue;
-    const KernelVector own = fit.project(group.by_term);
+    const CostFit::Mix own = fit.mix_of(group.by_term);
     // Processes that share a cost cannot be told apart by it.
     const double unsure_waves = std::min((group.doubt + group.by_term[KernelTerms::kCommon]) / group.waves, 1.0);
     for (size_t column = 0; column < counts_.size(); ++column) {
       if (column == wave_column_ || (pass.are_cycles[column] != 0 && fit.follows_time(column))) continue;
-      const double predicted = fit.predict(column, all_);
-      if (predicted <= 0) continue;
-      const double part = fit.predict(column, group.by_term) / predicted;
-      KernelVector beyond_part;
-      for (size_t direction = 0; direction < terms; ++direction)
-        beyond_part[direction] = own[direction] - part * all[direction];
+      const std::optional<Weights::Entry> share = fit.share_of(column, own, all);
+      if (!share) continue;
       out.known[column] = 1;
-      out.entries[party * counts_.size() + column] = {
-          part, kErrorsOfDoubt * fit.error(column, beyond_part) / predicted + part * unsure_waves};
+      out.entries[party * counts_.size() + column] = {share->part, share->doubt + share->part * unsure_waves};
     }
   }
 }

@@ -21,6 +21,7 @@ class PacketEstimator {
   PacketVerdict verdict() const { return verdict_; }
   bool divides() const { return divides_; }
   const WaveLedger::Share& share_of(size_t use) const { return ledger_.shares()[use]; }
+  std::span<const Launch> launches() const { return ledger_.launches(); }
 
   void learn(const CounterWindow& window, const WindowActivity& activity, const EventColumns& columns, Duration active);
   void weigh(std::span<const size_t> party_of_use, size_t parties, Weights& out);

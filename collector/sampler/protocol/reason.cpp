@@ -16,6 +16,8 @@ Explanation explain(Reason reason) {
       return {"paused", "The counters are paused", "Run wavemeter resume."};
     case Reason::kLent:
       return {"lent", "Another wavemeter command has borrowed the counters", ""};
+    case Reason::kStandby:
+      return {"standby", "This command has not borrowed the counters", ""};
     case Reason::kIdle:
       return {"idle", "No GPU has a tenant, so all are left to sleep", ""};
     case Reason::kDutyCycle:

@@ -13,6 +13,7 @@ enum class Reason : uint8_t {
   kDisabled,
   kPaused,
   kLent,
+  kStandby,
   kIdle,
   kDutyCycle,
   kTimeSlicing,

@@ -7,6 +7,7 @@
 #include "base/time.h"
 #include "collector/model/activity.h"
 #include "collector/model/device.h"
+#include "collector/model/observers.h"
 #include "collector/model/workload.h"
 #include "collector/sources/presence/snapshot.h"
 #include "config/settings.h"
@@ -18,7 +19,8 @@ namespace wavemeter::activity {
 class ActivityMonitor {
  public:
   // `other_sampler` is the pid of another collector's sampler, which is no tenant either.
-  ActivityMonitor(const config::Settings& settings, ProcessResolver& resolver, int32_t other_sampler = 0);
+  ActivityMonitor(const config::Settings& settings, ProcessResolver& resolver, int32_t other_sampler = 0,
+                  std::shared_ptr<QueueObserver> observer = nullptr);
   ActivityMonitor(const ActivityMonitor&) = delete;
   ActivityMonitor& operator=(const ActivityMonitor&) = delete;
   ~ActivityMonitor();

@@ -74,6 +74,19 @@ Reason CounterService::node_hold(TimePoint now) const {
   return Reason::kOk;
 }
 
+Reason CounterService::hold_on(const std::string& gpu) const {
+  if (node_hold_ == Reason::kDisabled || (!only_gpu_.empty() && gpu != only_gpu_)) return Reason::kDisabled;
+  if (const Reason hold = holds_.on(gpu); hold != Reason::kOk) return hold;
+  return claimed_ && !claimed_->contains(gpu) ? Reason::kStandby : node_hold_;
+}
+
+void CounterService::accept(const LentWindow& window, TimePoint now) {
+  for (DeviceCounter* counter : present_) {
+    const Device& device = counter->device();
+    if (device.gpu == window.gpu && device.partition.value_or(0) == window.partition) counter->accept(window, now);
+  }
+}
+
 void CounterService::receive_replies(TimePoint now) {
   protocol::Reply reply;
   std::span<const std::byte> results;
@@ -88,7 +101,10 @@ void CounterService::steer_sampler(TimePoint now) {
     supervisor_.end_for({Reason::kSamplerUnresponsive}, now);
   }
   const bool wanted = any([&](const DeviceCounter* each) { return each->wants_to_count(now); });
-  draining_ = draining_ || !wanted || any(std::mem_fn(&DeviceCounter::needs_new_sampler));
+  // One that stands by must be new, since ROCr keeps a queue wherever it has had one.
+  const bool stands_by = node_hold_ == Reason::kOk && any(std::mem_fn(&DeviceCounter::stands_by));
+  const bool spare = !wanted && (!stands_by || any(std::mem_fn(&DeviceCounter::is_known_to_sampler)));
+  draining_ = draining_ || spare || any(std::mem_fn(&DeviceCounter::needs_new_sampler));
   // A sampler that exits sends STOP by itself; draining only saves the last windows.
   if (shutting_down_ || (draining_ && std::ranges::all_of(present_, &DeviceCounter::is_released))) supervisor_.end(now);
   supervisor_.watch(now);
@@ -97,7 +113,7 @@ void CounterService::steer_sampler(TimePoint now) {
   }
   if (supervisor_.is_absent()) {
     draining_ = false;
-    if (wanted) supervisor_.start(settings_.rocr_path, now);
+    if (wanted || stands_by) supervisor_.start(settings_.rocr_path, now);
   }
 }
 
@@ -105,10 +121,8 @@ TimePoint CounterService::step(TimePoint now) {
   holds_.expire(now);
   node_hold_ = node_hold(now);
   for (DeviceCounter* counter : present_) {
-    const std::string& gpu = counter->device().gpu;
-    Reason hold = node_hold_ == Reason::kDisabled ? Reason::kOk : holds_.on(gpu);
-    if (hold == Reason::kOk) hold = node_hold_;
-    counter->set_hold(only_gpu_.empty() || gpu == only_gpu_ ? hold : Reason::kDisabled);
+    counter->set_hold(hold_on(counter->device().gpu));
+    counter->set_lent(!shutting_down_ && holds_.is_lent(counter->device().gpu));
   }
   receive_replies(now);
   steer_sampler(now);

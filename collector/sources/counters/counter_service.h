@@ -21,6 +21,9 @@ class CounterService {
   // Where tenants cannot be seen, the node is never taken to be idle.
   void note_tenant(TimePoint now) { last_tenant_ = now; }
   Holds& holds() { return holds_; }
+  // From now on, the other GPUs stand by.
+  void count_on(std::set<std::string> gpus) { claimed_ = std::move(gpus); }
+  void accept(const LentWindow& window, TimePoint now);
   void forgive(std::string_view gpu);
   void shut_down() { shutting_down_ = true; }
   bool is_shutting_down() const { return shutting_down_; }
@@ -40,6 +43,7 @@ class CounterService {
 
  private:
   protocol::Reason node_hold(TimePoint now) const;
+  protocol::Reason hold_on(const std::string& gpu) const;
   void receive_replies(TimePoint now);
   void steer_sampler(TimePoint now);
   DeviceCounter* find_present(DeviceId device) const;
@@ -47,6 +51,7 @@ class CounterService {
 
   config::Settings settings_;
   std::string only_gpu_;
+  std::optional<std::set<std::string>> claimed_;
   TimePoint began_;
   TimePoint last_tenant_;
   Holds holds_;

@@ -17,6 +17,7 @@ constexpr int kLeisuresPerWindow = 20;
 constexpr Duration kLongestLeisure = 20ms;
 // Each new queue preempts every tenant, so the sampler does not come back for a brief gap.
 constexpr Duration kRoomNeeded = 5s;
+constexpr Duration kBorrowersDelay = 1500ms;
 constexpr double kSurelyBusy = 0.1;
 
 }  // namespace
@@ -75,6 +76,8 @@ bool DeviceCounter::has_been_tried() const {
   return excuse().reason != Reason::kOk || reader_.is_counting() || troubles_.last();
 }
 
+bool DeviceCounter::stands_by() const { return excuse().reason == Reason::kStandby || excuse().reason == Reason::kLent; }
+
 Duration DeviceCounter::wanted_window() const {
   const bool loses_counts =
       recipe_.has(&pm4::Generation::has_gfxoff) || (recipe_.target != nullptr && recipe_.target->has_narrow_cells());
@@ -85,14 +88,40 @@ Duration DeviceCounter::wanted_window() const {
 // On a grid that all devices share, so that they are read side by side and the threads wake seldom.
 TimePoint DeviceCounter::next_edge() const {
   const TimePoint edge = reader_.windows().edge();
+  if (lent_ && !reader_.is_counting()) return edge + kLongWindow + kBorrowersDelay;
   if (edge < edge_wanted_) return edge_wanted_;
-  const Duration window = reader_.is_counting() ? reader_.window(wanted_window()) : kLongWindow;
-  return next_tick(edge, window);
+  // A command learns from its windows which GPUs it needs.
+  const Duration uncounted = hold_ == Reason::kStandby ? kShortWindow : kLongWindow;
+  return next_tick(edge, reader_.is_counting() ? reader_.window(wanted_window()) : uncounted);
 }
 
 void DeviceCounter::tick(TimePoint now) {
   const bool about_to_count = reader_.is_waiting() && !reader_.was_asked_to_open();
-  if (!reader_.is_counting() && !about_to_count && now >= next_edge()) reader_.windows().push(now);
+  if (reader_.is_counting() || about_to_count || now < next_edge()) return;
+  reader_.windows().push(lent_ ? now - kBorrowersDelay : now);
+}
+
+void DeviceCounter::accept(const LentWindow& lent, TimePoint now) {
+  if (!lent_ || !recipe_.plan || reader_.is_counting()) return;
+  const auto pass = std::make_shared<Pass>();
+  std::vector<EventCounts> counts;
+  for (const auto& [name, cells] : lent.events) {
+    const PlannedEvent* planned = recipe_.plan->find(name);
+    if (planned == nullptr || planned->layout->cells.size() != cells.size()) continue;
+    if (counts.size() == protocol::kMaxEventsPerPass) break;
+    pass->events.push_back(*planned);
+    counts.push_back({planned->layout, cells});
+  }
+  WindowQueue& windows = reader_.windows();
+  if (lent.begin > windows.edge()) windows.push(std::min(lent.begin, now));
+  PendingWindow& window = windows.push(std::min(lent.end, now));
+  if (counts.empty()) return;
+  window.pass = pass;
+  window.counts = std::move(counts);
+  window.counted = window.longest = lent.counted;
+  // The borrower has left out what cannot be believed.
+  window.saturated.reset();
+  window.clock_gated = false;
 }
 
 std::optional<Request> DeviceCounter::choose_request(TimePoint now, bool draining) {

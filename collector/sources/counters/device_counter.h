@@ -23,12 +23,19 @@ class DeviceCounter {
   void note_firmware_busy(std::optional<double> ratio) { busy_.note_firmware(ratio); }
   // Why the node or an operator keeps it from counting, or kOk.
   void set_hold(protocol::Reason hold) { hold_ = hold; }
+  // While it is lent, its windows are the borrower's, and so come late.
+  void set_lent(bool lent) { lent_ = lent; }
+  bool is_lent() const { return lent_; }
+  void accept(const LentWindow& lent, TimePoint now);
   void forgive() { troubles_.forgive(); }
   void end_window_after(TimePoint time) { edge_wanted_ = time; }
 
   bool wants_to_count(TimePoint now) const {
     return excuse().reason == protocol::Reason::kOk && !troubles_.forbids(now);
   }
+  // It is likely to count soon, and should then not have to wait for ROCr to start.
+  bool stands_by() const;
+  bool is_known_to_sampler() const { return known_to_sampler_; }
   bool is_released() const { return !reader_.is_open() && !reader_.is_waiting(); }
   // Only a new sampler frees what this one has left on the GPU, or sees what has changed.
   bool needs_new_sampler() const { return needs_new_sampler_ || (crowded_ && known_to_sampler_); }
@@ -75,6 +82,7 @@ class DeviceCounter {
   Troubles troubles_;
 
   protocol::Reason hold_ = protocol::Reason::kOk;
+  bool lent_ = false;
   Presence tenants_;
   bool crowded_ = false;
   TimePoint last_crowded_;

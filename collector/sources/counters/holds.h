@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,17 @@ class Holds {
   uint64_t lend(const std::string& gpu) { return holds_.emplace_back(Hold{.gpu = gpu, .loan = ++last_loan_}).loan; }
   void take_back(uint64_t loan) {
     std::erase_if(holds_, [&](const Hold& hold) { return hold.loan == loan; });
+  }
+  bool is_lent(std::string_view gpu) const {
+    return std::ranges::any_of(holds_,
+                               [&](const Hold& hold) { return hold.loan != 0 && (gpu.empty() || hold.gpu == gpu); });
+  }
+  std::set<std::string> pauses() const {
+    std::set<std::string> gpus;
+    for (const Hold& hold : holds_) {
+      if (hold.loan == 0) gpus.insert(hold.gpu);
+    }
+    return gpus;
   }
   void expire(TimePoint now) {
     std::erase_if(holds_, [&](const Hold& hold) { return hold.until <= now; });

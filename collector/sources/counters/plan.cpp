@@ -40,6 +40,15 @@ Duration Pass::longest_window(bool clock_gated) const {
   return std::max(longest, kShortestWindow);
 }
 
+const PlannedEvent* Plan::find(std::string_view event) const {
+  for (const Pass& pass : passes) {
+    for (const PlannedEvent& planned : pass.events) {
+      if (planned.event.name == event) return &planned;
+    }
+  }
+  return nullptr;
+}
+
 Result<Plan> make_plan(const pm4::Target& target, const pm4::Topology& topology, std::span<const pm4::Event> events,
                        uint32_t max_clock_mhz) {
   Plan plan{.peak_hertz = nominal_hertz(max_clock_mhz) * kBoost};

@@ -45,6 +45,8 @@ struct Pass {
 struct Plan {
   std::vector<Pass> passes;
   double peak_hertz = 0;
+
+  const PlannedEvent* find(std::string_view event) const;
 };
 
 Result<Plan> make_plan(const pm4::Target& target, const pm4::Topology& topology, std::span<const pm4::Event> events,

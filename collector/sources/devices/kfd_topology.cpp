@@ -67,7 +67,11 @@ KfdTopology read_kfd_topology(const std::string& sysfs) {
     if (const Properties properties(*text); properties["simd_count"] > 0) {
       topology.nodes.push_back(to_node(properties, read_integer<uint32_t>(folder + name + "/gpu_id").value_or(0)));
       if (const auto bank = read_file(folder + name + "/mem_banks/0/properties")) {
-        topology.nodes.back().memory_bytes = Properties(*bank).wide("size_in_bytes");
+        const Properties memory(*bank);
+        KfdNode& node = topology.nodes.back();
+        node.memory_bytes = memory.wide("size_in_bytes");
+        node.compute.memory_bits = memory["width"];
+        node.compute.max_memory_clock_mhz = memory["mem_clk_max"];
       }
     }
   }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "collector/model/observers.h"
 #include "collector/sources/presence/kfd_sysfs.h"
 #include "collector/sources/presence/procfs.h"
 #include "collector/sources/presence/stays.h"
@@ -34,13 +35,15 @@ class DeviceIndex {
 
 // What the sources of activity share.
 struct Context {
-  Context(const config::Paths& paths, ProcessResolver& resolver, int32_t other_sampler = 0)
-      : procfs(paths.procfs), kfd(paths.sysfs), tenants(procfs, resolver) {
+  Context(const config::Paths& paths, ProcessResolver& resolver, int32_t other_sampler = 0,
+          std::shared_ptr<QueueObserver> queue_observer = nullptr)
+      : procfs(paths.procfs), kfd(paths.sysfs), observer(std::move(queue_observer)), tenants(procfs, resolver) {
     tenants.set_other_sampler(other_sampler);
   }
 
   const Procfs procfs;
   const KfdSysfs kfd;
+  const std::shared_ptr<QueueObserver> observer;  // may be null
   DeviceIndex devices;
   Tenants tenants;
   Stays stays;

@@ -31,6 +31,7 @@ class QueueProgress {
   // The queue went away, at `time` or before, with no last read.
   void observe_end(TimePoint time, bool late, Stay& stay) const;
 
+  TimePoint last_read() const { return time_; }
   // Packets a second, between the last two reads.
   double packet_rate() const { return packet_rate_; }
 

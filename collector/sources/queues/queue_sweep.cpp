@@ -10,6 +10,9 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kShortestPeriod = 10ms;
+// A ring goes with its process, so a recording must keep close behind. It slows down where there are many queues.
+constexpr Duration kRecordingPeriod = 3ms;
+constexpr Duration kRecordingPeriodPerQueue = 200us;
 constexpr Duration kLateBy = 40ms;
 // A ring is read again before its writer has gone this far round it.
 constexpr double kMostOfARing = 0.7;
@@ -58,6 +61,10 @@ void QueueTracker::read_process(Process& process, TimePoint now, Duration usual_
       period = std::max(from_seconds(room / rate), kShortestPeriod);
     }
   }
+  if (std::ranges::any_of(process.queues, [](const auto& entry) { return entry.second.is_recorded; })) {
+    const auto queues = std::ssize(processes_) * std::ssize(process.queues);
+    period = std::min(period, std::max(kRecordingPeriod, queues * kRecordingPeriodPerQueue));
+  }
   process.next_read = period < usual_period ? now + period : TimePoint::max();
   const TimePoint deadline = Clock::now() + period + kLateBy;
   for (auto& [id, queue] : process.queues) {
@@ -86,6 +93,17 @@ Frontier QueueTracker::apply(RingOwner& owner, Queue& queue, IndexPair indices, 
   const RingReader::Reading ring =
       reading.ring.read(owner, *rings_, indices.write, indices.read, queue.has_wave32, time);
   const QueueRead read{time, indices, ring.state, time > reading.deadline, ring.verdict, rings_->passed.sums()};
+  if (context_.observer) {
+    queue.is_recorded = context_.observer->on_queue({.process = queue.stay->tenant().key,
+                                                     .device = queue.stay->device(),
+                                                     .since_last = time - reading.progress.last_read(),
+                                                     .passed = read.passed,
+                                                     .launches = rings_->passed.launches(),
+                                                     .unread = ring.unread,
+                                                     .frontier = ring.frontier,
+                                                     .working = ring.state == QueueState::kWorking,
+                                                     .drained = ring.state == QueueState::kDrained});
+  }
   if (reading.progress.observe(read, *queue.stay)) last_change_ = time;
   return ring.frontier;
 }

@@ -181,6 +181,7 @@ QueueTracker::Queue* QueueTracker::open(int32_t pid, int32_t queue_id, ListedQue
   ++version_;
   process.next_search = {};
   process.search_pause = {};
+  if (context_.observer) next_urgent_read_ = process.next_read = {};
   return &(process.queues[queue_id] = {.listed = listed, .doubt_from = since, .opened_at_version = version_});
 }
 
@@ -194,6 +195,10 @@ void QueueTracker::close(int32_t pid, int32_t queue_id, TimePoint time) {
   if (queue.stay) {
     queue.reading->progress.observe_end(time, time > queue.reading->deadline, *queue.stay);
     queue.stay->add_frontier(time, queue.reading->ring.last_frontier());
+    if (context_.observer) {
+      context_.observer->on_queue(
+          {.process = queue.stay->tenant().key, .device = queue.stay->device(), .unread = queue.reading->ring.backlog()});
+    }
   }
   if (queue.reading->announced) return probe_->forget({pid, static_cast<uint32_t>(queue_id)});
   // A search cannot tell like queues apart, so the place that is void now may be another one's.

@@ -58,6 +58,7 @@ class QueueTracker {
     TimePoint event_due;   // its addresses may still be on their way
     StayPtr stay;          // null while its GPU is unknown
     bool has_wave32 = false;
+    bool is_recorded = false;  // the observer wants it read often
     std::optional<TimePoint> unlisted_at;
     uint64_t opened_at_version = 0;
 

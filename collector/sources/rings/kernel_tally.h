@@ -8,7 +8,7 @@
 
 namespace wavemeter::activity {
 
-// Waves by kernel. Past kMaxKernelsApart, the rest are one.
+// Launches and waves by kernel. Past kMaxKernelsApart, the rest are one.
 class KernelTally {
  public:
   void add(const KernelWaves& dispatch) {
@@ -17,17 +17,21 @@ class KernelTally {
     if (no_room) place = find(kOtherKernels);
     if (*place == 0) {
       sums_.push_back({no_room ? kOtherKernels : dispatch.kernel});
+      launches_.push_back(0);
       *place = static_cast<uint16_t>(sums_.size());
     }
     sums_[*place - 1].waves += dispatch.waves;
+    ++launches_[*place - 1];
   }
 
   void clear() {
     if (!sums_.empty()) places_.fill(0);
     sums_.clear();
+    launches_.clear();
   }
 
   std::span<const KernelWaves> sums() const { return sums_; }
+  std::span<const uint32_t> launches() const { return launches_; }
 
  private:
   static constexpr int kPlaceBits = 9;
@@ -41,6 +45,7 @@ class KernelTally {
 
   std::array<uint16_t, 1U << kPlaceBits> places_{};  // one more than an index into `sums_`, or 0
   std::vector<KernelWaves> sums_;
+  std::vector<uint32_t> launches_;
 };
 
 }  // namespace wavemeter::activity

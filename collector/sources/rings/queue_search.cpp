@@ -6,14 +6,12 @@
 #include <array>
 #include <bit>
 
-#include "base/files.h"
+#include "collector/sources/rings/mappings.h"
 #include "collector/sources/rings/packet.h"
 
 namespace wavemeter::activity {
 namespace {
 
-constexpr uint64_t kPageBytes = 4096;
-constexpr size_t kLongestMaps = size_t{16} << 20;
 // A queue has a page of its own, but neighbouring mappings can merge.
 constexpr uint64_t kLargestMapping = uint64_t{4} << 20;
 // The driver answers for these, and cannot be asked which pages exist.
@@ -46,39 +44,11 @@ struct QueueHead {
 };
 static_assert(offsetof(QueueHead, write_index) == 56 && offsetof(QueueHead, read_index) == 128);
 
-struct Mapping {
-  uint64_t begin = 0;
-  uint64_t end = 0;
-  uint64_t offset = 0;
-  bool is_anonymous = false;
-  bool is_of_a_gpu = false;
-
-  uint64_t size() const { return end - begin; }
-};
-
 struct Candidate {
   QueuePlace place;
   uint64_t ring_bytes;
   uint32_t gpu_id;  // 0 where its doorbell does not tell
 };
-
-// The writable ones, in the order of their addresses.
-std::vector<Mapping> mappings_in(std::string_view maps) {
-  std::vector<Mapping> mappings;
-  for (const std::string_view line : split(maps, '\n')) {
-    const auto fields = split(line, ' ');
-    const auto ends = split(fields.empty() ? "" : fields[0], '-');
-    if (fields.size() < 5 || ends.size() != 2 || !fields[1].starts_with("rw")) continue;
-    const auto hex = [](std::string_view text) { return parse_integer<uint64_t>(text, 16).value_or(0); };
-    mappings.push_back(
-        {.begin = hex(ends[0]),
-         .end = hex(ends[1]),
-         .offset = hex(fields[2]),
-         .is_anonymous = fields.size() == 5 || fields[5].starts_with("[anon") || fields[5] == "/dev/zero",
-         .is_of_a_gpu = fields.size() > 5 && fields[5].starts_with("/dev/dri/")});
-  }
-  return mappings;
-}
 
 uint32_t gpu_id_of(const QueueHead& queue, TenantMemory& memory, std::span<const Mapping> mappings) {
   const auto kind_and_doorbell = memory.get<std::array<int64_t, 2>>(queue.doorbell_signal);
@@ -90,9 +60,9 @@ uint32_t gpu_id_of(const QueueHead& queue, TenantMemory& memory, std::span<const
 }
 
 std::vector<uint64_t> pages_to_read(const Mapping& mapping, const UniqueFd& pagemap) {
-  std::vector<uint64_t> entries(mapping.size() / kPageBytes, mapping.is_of_a_gpu ? kPresentBit : 0);
+  std::vector<uint64_t> entries(mapping.size() / kPageBytes, mapping.is_of_a_gpu() ? kPresentBit : 0);
   const auto offset = static_cast<off_t>(mapping.begin / kPageBytes * sizeof(uint64_t));
-  if (!mapping.is_of_a_gpu && ::pread(pagemap.get(), entries.data(), std::span(entries).size_bytes(), offset) < 0)
+  if (!mapping.is_of_a_gpu() && ::pread(pagemap.get(), entries.data(), std::span(entries).size_bytes(), offset) < 0)
     return {};
   std::vector<uint64_t> pages;
   for (size_t page = 0; page < entries.size(); ++page) {
@@ -126,12 +96,13 @@ bool match(std::span<SoughtQueue> sought, std::span<const Candidate> candidates,
 
 void search_queues(TenantMemory& memory, std::span<SoughtQueue> sought, std::span<const uint64_t> known) {
   if (sought.empty() || sought.size() > kMostCandidates || memory.check() != TenantMemory::State::kOpen) return;
-  const std::vector<Mapping> all = mappings_in(read_file(memory.directory() + "/maps", kLongestMaps).value_or(""));
+  std::vector<Mapping> all = mappings_of(memory);
+  std::erase_if(all, [](const Mapping& mapping) { return !mapping.is_writable; });
   const UniqueFd pagemap(::open((memory.directory() + "/pagemap").c_str(), O_RDONLY | O_CLOEXEC));
   std::vector<Mapping> small;
   std::ranges::copy_if(all, std::back_inserter(small), [](const Mapping& mapping) {
-    return mapping.is_of_a_gpu ? mapping.size() <= kLargestDeviceMapping
-                               : mapping.is_anonymous && mapping.size() <= kLargestMapping;
+    return mapping.is_of_a_gpu() ? mapping.size() <= kLargestDeviceMapping
+                               : mapping.is_anonymous() && mapping.size() <= kLargestMapping;
   });
   std::ranges::stable_sort(small, {}, &Mapping::size);
   small.resize(std::min(small.size(), kMostMappings));

@@ -36,9 +36,11 @@ RingReader::Reading RingReader::read(RingOwner& owner, RingCommons& commons, uin
   if (!first_) first_ = read_index;
   if (slots_ == 0 || read_index > write_index || read_index < *first_) {
     const bool still = !pending && read_index == *first_;
+    const uint64_t unread = read_index - std::min(read_index, *first_);
     restart_at(read_index);
-    return {still ? PacketVerdict::kOk : PacketVerdict::kUnreadable,
-            pending ? QueueState::kWorking : QueueState::kDrained};
+    return {.verdict = still ? PacketVerdict::kOk : PacketVerdict::kUnreadable,
+            .state = pending ? QueueState::kWorking : QueueState::kDrained,
+            .unread = unread};
   }
 
   // Writers take their indices first, and then wait for room.
@@ -48,17 +50,17 @@ RingReader::Reading RingReader::read(RingOwner& owner, RingCommons& commons, uin
   const bool affordable = looks && owner.budget.allows(now) && commons.budget.allows(now);
   const Duration began = affordable ? thread_cpu_time() : Duration{};
   Reading reading;
-  if (end > next && end - next > slots_) {
-    reading.verdict = PacketVerdict::kOverrun;
+  const auto skip = [&](PacketVerdict why) {
+    reading.verdict = why;
+    pass(std::min<uint64_t>(read_index, *first_ + waiting_.size()), commons.passed, now);
+    reading.unread += read_index - *first_;
     restart_at(read_index);
-  }
+  };
+  if (end > next && end - next > slots_) skip(PacketVerdict::kOverrun);
   if (end > *first_ + waiting_.size()) {
     const PacketVerdict fetched =
         affordable ? fetch(owner, commons, end, read_index, has_wave32) : PacketVerdict::kTooCostly;
-    if (fetched != PacketVerdict::kOk) {
-      reading.verdict = fetched;
-      restart_at(read_index);
-    }
+    if (fetched != PacketVerdict::kOk) skip(fetched);
   }
   pass(read_index, commons.passed, now);
   reading.state = judge(owner, read_index, pending, affordable);
@@ -139,6 +141,10 @@ Frontier RingReader::frontier(bool next_may_run) const {
   }
   frontier.reach = std::max(frontier.reach, std::min(waiting_waves_, kPacesOfLag * pace_));
   return frontier;
+}
+
+uint64_t RingReader::backlog() const {
+  return std::ranges::count_if(waiting_, [](const Dispatch& dispatch) { return dispatch.waves > 0; });
 }
 
 Frontier RingReader::last_frontier() const {

@@ -36,6 +36,7 @@ class RingReader {
     PacketVerdict verdict = PacketVerdict::kOk;  // of the time since the last one
     QueueState state = QueueState::kDrained;
     Frontier frontier;
+    uint64_t unread = 0;  // packets that the read index passed
   };
 
   // Nothing can be read of a ring whose address or size is impossible.
@@ -45,6 +46,8 @@ class RingReader {
                TimePoint now);
   // For a queue that has gone without a last read: any of its known packets may have run.
   Frontier last_frontier() const;
+  // How many of those are dispatches.
+  uint64_t backlog() const;
   uint64_t slots() const { return slots_; }
 
  private:

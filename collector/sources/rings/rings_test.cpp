@@ -45,14 +45,15 @@ struct alignas(4096) CodeObject {
   explicit CodeObject(const std::string& name) { (name + ".kd").copy(strings.data() + 1, strings.size() - 2); }
   uint64_t kernel() const { return address_of(&descriptor); }
 
-  Elf64_Ehdr header{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3}, .e_phoff = sizeof header, .e_phnum = 1};
-  Elf64_Phdr segment{.p_type = PT_DYNAMIC, .p_vaddr = offsetof(CodeObject, dynamic), .p_memsz = 4 * sizeof(Elf64_Dyn)};
-  std::array<Elf64_Dyn, 4> dynamic{{{DT_HASH, {offsetof(CodeObject, hash)}},
-                                    {DT_SYMTAB, {offsetof(CodeObject, symbol)}},
-                                    {DT_STRTAB, {offsetof(CodeObject, strings)}},
-                                    {DT_STRSZ, {64}}}};
-  std::array<uint32_t, 2> hash{1, 1};
-  Elf64_Sym symbol{.st_name = 1, .st_value = offsetof(CodeObject, descriptor)};
+  Elf64_Ehdr header{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+                    .e_phoff = sizeof header,
+                    .e_phnum = 2};
+  std::array<Elf64_Phdr, 2> segments{
+      {{.p_type = PT_LOAD, .p_filesz = 8192},
+       {.p_type = PT_DYNAMIC, .p_vaddr = offsetof(CodeObject, dynamic), .p_filesz = 3 * sizeof(Elf64_Dyn)}}};
+  std::array<Elf64_Dyn, 3> dynamic{
+      {{DT_SYMTAB, {offsetof(CodeObject, symbol)}}, {DT_STRTAB, {offsetof(CodeObject, strings)}}, {DT_STRSZ, {64}}}};
+  Elf64_Sym symbol{.st_name = 1, .st_info = STT_OBJECT, .st_value = offsetof(CodeObject, descriptor)};
   std::array<char, 64> strings{};
   alignas(4096) std::array<uint16_t, 32> descriptor{};
 };
