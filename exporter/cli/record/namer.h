@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/worker.h"
+#include "collector/model/workload.h"
+#include "exporter/cli/recording/entries.h"
+
+namespace wavemeter::recording {
+
+struct KernelPlace {
+  ProcessKey process;
+  uint64_t address = 0;
+  auto operator<=>(const KernelPlace&) const = default;
+};
+
+// Looks kernels' names up at once, before their process can end. It has a thread, since a tenant can make it wait.
+class Namer {
+ public:
+  struct News {
+    std::vector<Name> names;
+    std::vector<KernelPlace> unloaded;  // another kernel may come to lie there
+  };
+
+  explicit Namer(std::string procfs);
+  Namer(const Namer&) = delete;
+  Namer& operator=(const Namer&) = delete;
+  ~Namer();
+
+  void ask(uint64_t kernel, KernelPlace place);
+  // Waits a little for the answers that are outstanding.
+  void await_answers();
+  News take();
+
+ private:
+  class State;
+  std::shared_ptr<State> state_;
+  Worker worker_;
+};
+
+}  // namespace wavemeter::recording
