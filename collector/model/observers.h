@@ -20,13 +20,15 @@ class WindowObserver {
 struct QueueSighting {
   ProcessKey process;
   DeviceId device = 0;
+  uint64_t queue = 0;  // never reused
+  TimePoint time;
   Duration since_last{};
   std::span<const KernelWaves> passed;  // by the read index, in that time
   std::span<const uint32_t> launches;   // one for each of `passed`
   uint64_t unread = 0;                  // packets that it passed too, or may have
   Frontier frontier;
   bool working = false;
-  bool drained = false;
+  bool closed = false;
 };
 
 class QueueObserver {

@@ -96,13 +96,14 @@ Frontier QueueTracker::apply(RingOwner& owner, Queue& queue, IndexPair indices, 
   if (context_.observer) {
     queue.is_recorded = context_.observer->on_queue({.process = queue.stay->tenant().key,
                                                      .device = queue.stay->device(),
+                                                     .queue = queue.opened_at_version,
+                                                     .time = time,
                                                      .since_last = time - reading.progress.last_read(),
                                                      .passed = read.passed,
                                                      .launches = rings_->passed.launches(),
                                                      .unread = ring.unread,
                                                      .frontier = ring.frontier,
-                                                     .working = ring.state == QueueState::kWorking,
-                                                     .drained = ring.state == QueueState::kDrained});
+                                                     .working = ring.state == QueueState::kWorking});
   }
   if (reading.progress.observe(read, *queue.stay)) last_change_ = time;
   return ring.frontier;

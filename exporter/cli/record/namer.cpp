@@ -61,7 +61,8 @@ class Namer::State {
 
   void answer(ProcessKey process, const Questions& questions) {
     if (objects_.size() >= kMostOpenProcesses && !objects_.contains(process)) objects_.erase(objects_.begin());
-    activity::CodeObjects& objects = objects_.try_emplace(process, activity::TenantMemory(procfs_, process)).first->second;
+    activity::CodeObjects& objects =
+        objects_.try_emplace(process, activity::TenantMemory(procfs_, process)).first->second;
     std::vector<std::string> names = objects.names_of(questions.addresses);
     const std::scoped_lock lock(mutex_);
     for (size_t at = 0; at < names.size(); ++at) {
@@ -99,7 +100,8 @@ class Namer::State {
 };
 
 Namer::Namer(std::string procfs)
-    : state_(std::make_shared<State>(std::move(procfs))), worker_("namer", [state = state_] { return state->step(); }) {}
+    : state_(std::make_shared<State>(std::move(procfs))),
+      worker_("namer", [state = state_] { return state->step(); }) {}
 
 Namer::~Namer() { worker_.stop_within(kPatience); }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/files.h"
+#include "config/event_selection.h"
 #include "exporter/status/view.h"
 
 namespace wavemeter::recording {
@@ -26,16 +27,31 @@ std::optional<double> hidden_seconds(const WindowActivity& activity) {
   return to_seconds(sum);
 }
 
+Gpu describe(uint64_t id, const Device& device, const config::Counters& counters) {
+  Gpu gpu{id, status::device_name(device.gpu, device.partition), device.target, counters.events};
+  if (const pm4::Target* target = pm4::find_target(device.target)) {
+    const config::EventSelection selection = config::select_events(counters, *target);
+    gpu.events.clear();
+    for (const pm4::Event& event : selection.events) gpu.events.emplace_back(event.name);
+    gpu.events.insert(gpu.events.end(), selection.skipped.begin(), selection.skipped.end());
+  }
+  gpu.events.resize(std::min(gpu.events.size(), kMostEvents));
+  return gpu;
+}
+
 }  // namespace
 
-Recorder::OnGpu& Recorder::gpu_for(DeviceId device) { return gpus_.try_emplace(device, OnGpu{gpus_.size() + 1}).first->second; }
+Recorder::OnGpu& Recorder::gpu_for(DeviceId device) {
+  return gpus_.try_emplace(device, OnGpu{gpus_.size() + 1}).first->second;
+}
 
 uint64_t Recorder::number_for(ProcessKey process) {
   if (const auto known = processes_.find(process); known != processes_.end()) return known->second;
   if (processes_.size() == kMostProcesses) return kPooled;
   const uint64_t id = processes_.size() + 1;
-  entries_.emplace_back(Process{id, static_cast<uint64_t>(process.pid),
-                                read_value(fmt::format("{}/{}/comm", procfs_, process.pid)).value_or("")});
+  entries_.emplace_back(
+      Process{id, static_cast<uint64_t>(process.pid),
+              read_value(fmt::format("{}/{}/comm", settings_.path.procfs, process.pid)).value_or("")});
   return processes_[process] = id;
 }
 
@@ -51,6 +67,7 @@ uint64_t Recorder::number_for(KernelPlace place) {
 bool Recorder::on_queue(const QueueSighting& sighting) {
   const std::scoped_lock lock(mutex_);
   OnGpu& gpu = gpu_for(sighting.device);
+  if (gpu.is_left_out) return false;
   const auto [entry, is_new] = queues_.try_emplace(sighting.queue);
   Queue& queue = entry->second;
   if (is_new) {
@@ -58,8 +75,9 @@ bool Recorder::on_queue(const QueueSighting& sighting) {
     gpu.recorded_queues += queue.recorded ? 1 : 0;
   }
   if (sighting.working || !sighting.passed.empty()) queue.last_work = sighting.time;
-  if (start_) add_read(sighting, queue.recorded, gpu);
-  if (!sighting.closed) return queue.recorded || (gpu.recorded_queues > 0 && sighting.time - queue.last_work < kNeighboursRest);
+  if (keeps_) add_read(sighting, queue.recorded, gpu);
+  if (!sighting.closed)
+    return queue.recorded || (gpu.recorded_queues > 0 && sighting.time - queue.last_work < kNeighboursRest);
   gpu.recorded_queues -= queue.recorded ? 1 : 0;
   queues_.erase(entry);
   return false;
@@ -75,7 +93,7 @@ void Recorder::add_read(const QueueSighting& sighting, bool recorded, OnGpu& gpu
   passed_.resize(sighting.passed.size());
   std::ranges::transform(sighting.passed, passed_.begin(), numbered);
   gpu.was_used |= recorded && sighting.unread > 0;
-  const double time = to_seconds(sighting.time - *start_);
+  const double time = to_seconds(sighting.time - start_);
   gpu.cutter.add_read({.queue = sighting.queue,
                        .previous = time - std::max(to_seconds(sighting.since_last), 0.0),
                        .time = time,
@@ -92,12 +110,12 @@ void Recorder::on_window(const Device& device, const CounterWindow& window, cons
                          const WindowShares& /*shares*/) {
   const std::scoped_lock lock(mutex_);
   OnGpu& gpu = gpu_for(device.id);
-  if (!gpu.description) {
-    gpu.description = {gpu.id, status::device_name(device.gpu, device.partition), device.target};
-    entries_.emplace_back(*gpu.description);
-  }
-  if (!start_ || window.end <= window.begin) return;
-  Window entry{.begin = to_seconds(window.begin - *start_), .end = to_seconds(window.end - *start_), .hidden = hidden_seconds(activity)};
+  gpu.is_left_out = !only_gpu_.empty() && device.gpu != only_gpu_;
+  if (!std::exchange(gpu.is_described, true)) entries_.emplace_back(describe(gpu.id, device, settings_.counters));
+  if (!keeps_ || window.end <= window.begin) return;
+  Window entry{.begin = to_seconds(window.begin - start_),
+               .end = to_seconds(window.end - start_),
+               .hidden = hidden_seconds(activity)};
   if (window.counted > Duration::zero()) {
     entry.counted = std::min(to_seconds(window.counted) / to_seconds(window.end - window.begin), 1.0);
   }
@@ -111,6 +129,12 @@ void Recorder::on_window(const Device& device, const CounterWindow& window, cons
 void Recorder::start(TimePoint now) {
   const std::scoped_lock lock(mutex_);
   start_ = now;
+  keeps_ = true;
+}
+
+void Recorder::stop() {
+  const std::scoped_lock lock(mutex_);
+  keeps_ = false;
 }
 
 std::vector<Entry> Recorder::take(TimePoint now, void (WindowCutter::*cut)(double, std::vector<Entry>&)) {
@@ -119,7 +143,9 @@ std::vector<Entry> Recorder::take(TimePoint now, void (WindowCutter::*cut)(doubl
   const std::scoped_lock lock(mutex_);
   for (const KernelPlace& place : news.unloaded) kernels_.erase(place);
   std::ranges::move(news.names, std::back_inserter(entries_));
-  for (auto& [device, gpu] : gpus_) (gpu.cutter.*cut)(time, entries_);
+  for (auto& [device, gpu] : gpus_) {
+    if (gpu.is_described) (gpu.cutter.*cut)(time, entries_);
+  }
   return std::exchange(entries_, {});
 }
 
@@ -139,12 +165,13 @@ std::optional<uint64_t> Recorder::id_of(ProcessKey process) const {
 std::optional<uint64_t> Recorder::id_of(DeviceId device) const {
   const std::scoped_lock lock(mutex_);
   const auto known = gpus_.find(device);
-  return known != gpus_.end() && known->second.was_used ? std::optional(known->second.id) : std::nullopt;
+  return known != gpus_.end() && known->second.was_used && known->second.is_described ? std::optional(known->second.id)
+                                                                                      : std::nullopt;
 }
 
 double Recorder::seconds_at(TimePoint time) const {
   const std::scoped_lock lock(mutex_);
-  return to_seconds(time - start_.value_or(time));
+  return to_seconds(time - start_);
 }
 
 }  // namespace wavemeter::recording

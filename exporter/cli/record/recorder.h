@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "collector/model/observers.h"
+#include "config/settings.h"
 #include "exporter/cli/record/namer.h"
 #include "exporter/cli/record/window_cutter.h"
 
@@ -17,17 +18,22 @@ class Recorder : public QueueObserver, public WindowObserver {
  public:
   using IsRecorded = std::function<bool(int32_t pid)>;
 
-  Recorder(std::string procfs, IsRecorded is_recorded)
-      : procfs_(std::move(procfs)), is_recorded_(std::move(is_recorded)), namer_(procfs_) {}
+  // `only_gpu` is a PCI address, or empty.
+  Recorder(config::Settings settings, std::string only_gpu, IsRecorded is_recorded)
+      : settings_(std::move(settings)),
+        only_gpu_(std::move(only_gpu)),
+        is_recorded_(std::move(is_recorded)),
+        namer_(settings_.path.procfs) {}
 
   bool on_queue(const QueueSighting& sighting) override;
   void on_window(const Device& device, const CounterWindow& window, const WindowActivity& activity,
                  const WindowShares& shares) override;
 
-  // Nothing is kept until then.
+  // What is observed between these two is kept.
   void start(TimePoint now);
+  void stop();
+
   std::vector<Entry> take_due(TimePoint now);
-  // Once nothing more is observed.
   std::vector<Entry> take_all(TimePoint now);
 
   // Empty for one that no entry has named.
@@ -39,8 +45,9 @@ class Recorder : public QueueObserver, public WindowObserver {
   struct OnGpu {
     uint64_t id;
     WindowCutter cutter{id};
-    std::optional<Gpu> description;
+    bool is_described = false;
     size_t recorded_queues = 0;
+    bool is_left_out = false;
     bool was_used = false;
   };
   struct Queue {
@@ -54,12 +61,14 @@ class Recorder : public QueueObserver, public WindowObserver {
   void add_read(const QueueSighting& sighting, bool recorded, OnGpu& gpu);
   std::vector<Entry> take(TimePoint now, void (WindowCutter::*cut)(double, std::vector<Entry>&));
 
-  const std::string procfs_;
+  const config::Settings settings_;
+  const std::string only_gpu_;
   const IsRecorded is_recorded_;
   Namer namer_;
 
   mutable std::mutex mutex_;
-  std::optional<TimePoint> start_;
+  TimePoint start_;
+  bool keeps_ = false;
   std::map<DeviceId, OnGpu> gpus_;
   std::map<uint64_t, Queue> queues_;
   std::map<ProcessKey, uint64_t> processes_;

@@ -8,6 +8,7 @@ namespace wavemeter::recording {
 namespace {
 
 constexpr double kInstant = 1e-6;
+constexpr double kLeastMisfit = 1e-3;
 // A recorder that is killed loses at most this many seconds.
 constexpr double kLongestHold = 1.5;
 // Windows stop while a GPU hangs, and a user may ask for long ones.
@@ -17,7 +18,8 @@ constexpr double kLongestWait = 3;
 double to_microsecond(double seconds) { return std::round(seconds * 1e6) / 1e6; }
 
 Row rounded(Row row) {
-  for (ByReadIndex* times : {&row.seconds, &row.first, &row.last}) std::ranges::transform(*times, times->begin(), to_microsecond);
+  for (ByReadIndex* times : {&row.seconds, &row.first, &row.last})
+    std::ranges::transform(*times, times->begin(), to_microsecond);
   for (double& waves : row.ran) waves = std::round(waves * 100) / 100;
   return row;
 }
@@ -31,7 +33,10 @@ void WindowCutter::add_read(const QueueRead& read) {
   Queue queue = was_working ? known->second
                             : Queue{.since = std::midpoint(read.previous, read.time), .saw_start = read.previous > 0};
   if (read.unread > 0) {
-    add({.from = queue.since, .to = read.time, .unread = read.recorded ? static_cast<double>(read.unread) : 0, .rough = true});
+    add({.from = queue.since,
+         .to = read.time,
+         .unread = read.recorded ? static_cast<double>(read.unread) : 0,
+         .rough = true});
     queue = {.since = read.time, .saw_start = false};
   }
   if (!read.passed.empty() || !read.working) add_passed(read, queue);
@@ -118,7 +123,7 @@ void WindowCutter::apply(const Piece& piece, Held& held) {
 
 void WindowCutter::add_window(Window window) {
   if (window.end <= cut_until_) return;
-  window.rough = std::abs(window.begin - cut_until_) > kInstant;
+  window.rough = std::abs(window.begin - cut_until_) > kLeastMisfit;
   window.gpu = gpu_;
   window.begin = std::exchange(cut_until_, window.end);
   Held& held = held_.emplace_back(Held{std::move(window)});

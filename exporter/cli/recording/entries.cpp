@@ -31,6 +31,7 @@ void visit_members(T& entry, const auto& visit) {
     visit("id", entry.id);
     visit("name", entry.name);
     visit("target", entry.target);
+    visit("events", entry.events);
   } else if constexpr (Is<T, Process>) {
     visit("id", entry.id);
     visit("pid", entry.pid);
@@ -91,6 +92,8 @@ json encode(double value) {
 
 json encode(const std::optional<double>& value) { return value ? encode(*value) : json(); }
 
+json encode(const std::vector<std::string>& names) { return names; }
+
 json encode(const Amounts& amounts) {
   json object = json::object();
   for (const auto& [name, amount] : amounts) object[name] = encode(amount);
@@ -133,6 +136,11 @@ void decode(const json& value, std::string& into) {
   require(value.is_string(), "needs text");
   into = value.get<std::string>();
   require(into.size() <= kLongestText, "is too long");
+}
+
+void decode(const json& value, std::vector<std::string>& into) {
+  require(value.is_array() && value.size() <= kMostEvents, "is not an array, or is too long");
+  for (const json& name : value) decode(name, into.emplace_back());
 }
 
 void decode(const json& value, Amounts& into) {

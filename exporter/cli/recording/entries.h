@@ -35,6 +35,7 @@ struct Gpu {
   uint64_t id = 0;
   std::string name;
   std::string target;
+  std::vector<std::string> events;  // those that were asked for; windows may have more
 };
 
 struct Process {

@@ -1,0 +1,59 @@
+#include "exporter/cli/record/energy_log.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace wavemeter::recording {
+namespace {
+
+double active_seconds(const Usage& usage) { return to_seconds(std::reduce(usage.active.begin(), usage.active.end())); }
+
+Amounts model_of(const energy::SocketEnergy& socket, const Device& device) {
+  Amounts model;
+  if (socket.model.method != "counters") return model;
+  const double hertz = 1e6 * device.compute.value_or(ComputeNode{}).max_clock_mhz;
+  for (const auto& [term, joules] : socket.model.coefficients) {
+    if (joules > 0) model[term == "clock" ? "busy" : term] += term == "clock" ? joules * hertz : joules;
+  }
+  return model;
+}
+
+}  // namespace
+
+EnergyLog::EnergyLog(const Snapshot& start) {
+  for (const auto& workload : start.accounting.workloads) {
+    for (const Usage& usage : workload->devices) {
+      if (usage.energy) joules_before_[{workload->id, usage.device}] = to_joules(usage.energy->active);
+    }
+  }
+}
+
+void EnergyLog::add_new(const Snapshot& snapshot, const Recorder& recorder, std::vector<Entry>& out) {
+  const accounting::AccountingSnapshot& books = snapshot.accounting;
+  std::map<Account, double> watts;
+  for (const auto& workload : books.workloads) {
+    for (const Usage& usage : workload->devices) {
+      const Account account{workload->id, usage.device};
+      const double before = joules_before_.contains(account) ? joules_before_.at(account) : 0;
+      if (!usage.energy || active_seconds(usage) == 0) continue;
+      watts[account] = (to_joules(usage.energy->active) - before) / active_seconds(usage);
+    }
+  }
+  for (const auto& process : books.processes) {
+    const std::optional<uint64_t> id = recorder.id_of(process->key);
+    for (const Usage& usage : id ? process->devices : std::vector<Usage>()) {
+      const std::optional<uint64_t> gpu = recorder.id_of(usage.device);
+      const auto rate = watts.find({process->workload, usage.device});
+      const auto device = std::ranges::find(snapshot.devices, usage.device, &Device::id);
+      if (!gpu || rate == watts.end() || device == snapshot.devices.end()) continue;
+      const auto socket = std::ranges::find(books.sockets, device->gpu, &energy::SocketEnergy::gpu);
+      double& logged = logged_[{*id, *gpu}];
+      const double fresh = rate->second * active_seconds(usage) - logged;
+      if (socket == books.sockets.end() || !socket->split_until || fresh < 1e-3) continue;
+      logged += fresh;
+      out.emplace_back(Energy{*gpu, *id, recorder.seconds_at(*socket->split_until), fresh, model_of(*socket, *device)});
+    }
+  }
+}
+
+}  // namespace wavemeter::recording

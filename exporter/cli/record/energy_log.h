@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "collector/node/snapshot.h"
+#include "exporter/cli/record/recorder.h"
+
+namespace wavemeter::recording {
+
+// Turns the joules of workloads into entries for their recorded processes, which share them by active time.
+class EnergyLog {
+ public:
+  // What `start` holds was used before the recording.
+  explicit EnergyLog(const Snapshot& start);
+
+  void add_new(const Snapshot& snapshot, const Recorder& recorder, std::vector<Entry>& out);
+
+ private:
+  using Account = std::pair<WorkloadId, DeviceId>;
+
+  std::map<Account, double> joules_before_;
+  std::map<std::pair<uint64_t, uint64_t>, double> logged_;  // by process and GPU
+};
+
+}  // namespace wavemeter::recording
