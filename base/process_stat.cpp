@@ -38,4 +38,15 @@ std::optional<ProcessStat> read_process_stat(const std::string& procfs, int32_t 
   return content ? parse_process_stat(*content) : std::nullopt;
 }
 
+std::vector<int32_t> read_lineage(const std::string& procfs, int32_t pid) {
+  constexpr size_t kMostGenerations = 64;
+  std::vector<int32_t> lineage;
+  while (pid > 0 && lineage.size() < kMostGenerations) {
+    lineage.push_back(pid);
+    const auto stat = read_process_stat(procfs, pid);
+    pid = stat ? stat->parent : 0;
+  }
+  return lineage;
+}
+
 }  // namespace wavemeter

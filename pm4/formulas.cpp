@@ -24,7 +24,8 @@ std::vector<Formula> formulas_of(const Target& target) {
   for (const std::string_view line : split(formula_data(), '\n')) {
     if (line.starts_with('#')) continue;
     const std::vector<std::string_view> words = split(line, ' ');
-    if (matches(words.at(2), target.name)) formulas.push_back({words[0], line.substr(words.at(3).data() - line.data())});
+    if (matches(words.at(2), target.name))
+      formulas.push_back({words[0], line.substr(words.at(3).data() - line.data())});
   }
   return formulas;
 }

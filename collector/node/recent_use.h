@@ -32,7 +32,7 @@ struct RecentUse {
   std::map<std::string, double, std::less<>> rates;  // of each event that was counted, per counted second
   std::vector<double> busy_cycle_rates;              // grbm_busy's, for each XCC that has a series
   std::optional<double> busy;                        // the share of the time
-  std::shared_ptr<const Mark> moment_ago;                // the latest since which every event has been counted
+  std::shared_ptr<const Mark> moment_ago;            // the latest since which every event has been counted
   // With --collector.dme: the oldest pod or job for which the device is reserved, else the oldest that is on it.
   std::optional<WorkloadId> owner;
 };

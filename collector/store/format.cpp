@@ -59,8 +59,9 @@ std::optional<uint64_t> take_varint(std::string_view& bytes) {
 }
 
 // A board is stored as its target, and then these, with commas between.
-constexpr std::array kBoardNumbers = {&Board::compute_units, &Board::simds,       &Board::xccs,      &Board::clock_mhz,
-                                      &Board::memory_bits,   &Board::memory_clock_mhz, &Board::partitions};
+constexpr std::array kBoardNumbers = {&Board::compute_units, &Board::simds,       &Board::xccs,
+                                      &Board::clock_mhz,     &Board::memory_bits, &Board::memory_clock_mhz,
+                                      &Board::partitions};
 
 std::string text_of(const Board& board) {
   std::string text = board.target;
@@ -171,7 +172,8 @@ void bind_names(Statement& statement, const JobRecord& record) {
   const auto start = std::chrono::floor<std::chrono::milliseconds>(record.start);
   statement.bind(name_of(labels.kind), labels.pod_namespace, labels.pod, labels.pod_uid, labels.container,
                  labels.job_id, labels.name, record.owner.user, record.owner.account, record.owner.partition,
-                 record.gpu, as_stored(record.partition), record.gpu_fraction, text_of(record.board), to_milliseconds(start));
+                 record.gpu, as_stored(record.partition), record.gpu_fraction, text_of(record.board),
+                 to_milliseconds(start));
 }
 
 void bind_amounts(Statement& statement, const JobRecord& record, EventNames& events) {

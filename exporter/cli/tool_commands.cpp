@@ -3,23 +3,22 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <algorithm>
 #include <memory>
 
-#include "base/files.h"
 #include "exporter/cli/common/text_layout.h"
 #include "exporter/cli/doctor/doctor.h"
 #include "exporter/cli/dump.h"
 #include "exporter/cli/stat/stat.h"
+#include "exporter/cli/subject_flags.h"
 #include "exporter/cli/top/top.h"
 
 namespace wavemeter::cli {
 namespace {
 
-constexpr size_t kMaxCommandBytes = size_t{8} << 20;
 constexpr const char* kGpuHelp = "Only this GPU: a PCI address, cardN, renderDN, or its number from 0";
 
 constexpr const char* kStatExamples = R"(Examples:
+  wavemeter stat -M all -- python3 train.py
   wavemeter stat -e sq_waves,gl2c_hit -- python3 train.py
   wavemeter stat -e sq_waves --per se -a -- sleep 1
   wavemeter stat -e amdgpu_pmu/sq_waves,se=2,sa=1,wgp=3/ -I 800 -j)";
@@ -68,18 +67,6 @@ Options& bind_command(CLI::App& command, int& exit_status, Result<int> (*run)(co
   return state->first;
 }
 
-// CLI11 takes a word in square brackets for a list and splits it, so the words after "--" are read again.
-Result<int> run_stat_as_typed(const StatOptions& parsed, const config::Settings& settings) {
-  const std::string line = read_file("/proc/self/cmdline", kMaxCommandBytes).value_or("");
-  std::vector<std::string> words;
-  for (size_t at = 0; at < line.size(); at += words.back().size() + 1) words.emplace_back(&line[at]);
-  StatOptions options = parsed;
-  if (std::ranges::count(words, "--") > std::ranges::count(parsed.command, "--")) {
-    options.command.assign(std::ranges::find(words, "--") + 1, words.end());
-  }
-  return run_stat(options, settings);
-}
-
 void add_dump(CLI::App& app, int& exit_status) {
   CLI::App& dump = *app.add_subcommand("dump", "Count for a second, and print one scrape");
   DumpOptions& options = bind_command(dump, exit_status, run_dump, Flags::kOfServe);
@@ -92,19 +79,17 @@ void add_dump(CLI::App& app, int& exit_status) {
 
 void add_stat(CLI::App& app, int& exit_status) {
   CLI::App& stat = *app.add_subcommand("stat", "Count events for a command, some processes or whole GPUs");
-  StatOptions& options = bind_command(stat, exit_status, run_stat_as_typed);
+  StatOptions& options = bind_command(stat, exit_status, run_stat);
   stat.add_option("-e,--event", options.events, "Events or presets, as sq_waves or sq_waves,se=1; may be repeated")
       ->type_name("EVENT")
       ->allow_extra_args(false);
+  stat.add_option("-M,--metrics", options.figures,
+                  "Figures: flops, compute, memory, occupancy, cache, energy, verdict or all")
+      ->type_name("GROUP")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   stat.add_option("--per", options.per, "One row for each xcc, se, sa, wgp, cu or channel")->type_name("DIMENSION");
   stat.add_option("--gpu", options.gpu, kGpuHelp)->type_name("GPU");
-  auto* all = stat.add_flag("-a,--all", options.all, "Count whole GPUs, not the command's share");
-  stat.add_option("-p,--pid", options.pids, "Count the share of these processes and their children")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->check(CLI::Range(1, INT32_MAX).description(""))
-      ->type_name("PID")
-      ->excludes(all);
   auto* interval = stat.add_option("-I,--interval-print", options.interval_ms, "Print every so many milliseconds");
   interval->check(CLI::Range(10, INT32_MAX).description(""))->type_name("MS");
   stat.add_option("--interval-count", options.interval_count, "Stop after so many intervals")
@@ -122,8 +107,9 @@ void add_stat(CLI::App& app, int& exit_status) {
       stat.add_option("-o,--output", options.output, "Write here, not to standard error; - is standard output");
   output->type_name("FILE");
   stat.add_flag("--append", options.append, "Add to that file")->needs(output);
-  stat.add_option("command", options.command, "What to run, after --")->type_name("");
-  stat.positionals_at_end()->footer(kStatExamples);
+  stat.add_flag("-v,--verbose", options.verbosity, "Say where the counts come from; twice, also each event's id");
+  add_subject_flags(stat, options.subject);
+  stat.footer(kStatExamples);
 }
 
 void add_top(CLI::App& app, int& exit_status) {

@@ -1,1 +1,1 @@
-wavemeter_library(jobs PUBLIC wavemeter::store PRIVATE nlohmann_json::nlohmann_json)
+wavemeter_library(jobs PUBLIC wavemeter::store wavemeter::figures PRIVATE nlohmann_json::nlohmann_json)

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "collector/model/labels.h"
 #include "exporter/jobs/times.h"
+#include "exporter/jobs/work.h"
 
 namespace wavemeter::jobs {
 namespace {
@@ -22,6 +23,11 @@ Json json_of(const Label& label) { return label.text; }
 Json json_of(const Field::Events& events) {
   Json object = Json::object();
   for (const auto& [name, count] : events) object[name] = count;
+  return object;
+}
+Json json_of(const Field::Figures& figures) {
+  Json object = Json::object();
+  for (const auto& [name, value] : figures) object[std::string(name)] = value;
   return object;
 }
 Json json_of(const auto& value) { return value; }
@@ -75,7 +81,8 @@ Row row_of(const std::string& node, const JobRecord& record) {
           measured("peak_gtt_bytes", record.peak_gtt_bytes),
           {"includes_cpu", record.energy && record.energy->includes_cpu},
           {"events", record.events},
-          {"uncertain", record.uncertain}};
+          {"uncertain", record.uncertain},
+          {"figures", figures::shown_values(work_of(record))}};
 }
 
 Row row_of(const std::string& node, std::string_view label, const std::string& name, const store::RecordSum& sum) {

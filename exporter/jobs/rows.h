@@ -6,18 +6,21 @@
 #include <vector>
 
 #include "collector/store/reader.h"
+#include "exporter/figures/calculator.h"
 
 // Job records and their sums, for programs: as JSON and as CSV.
 namespace wavemeter::jobs {
 
 struct Field {
   using Events = std::vector<std::pair<std::string, uint64_t>>;
+  using Figures = figures::Values;
   struct Label {  // JSON leaves it out where it is empty, as a scrape does
     std::string text;
   };
 
   std::string_view name;
-  std::variant<std::monostate, std::string, Label, bool, uint64_t, double, Events> value;  // the first: not measured
+  std::variant<std::monostate, std::string, Label, bool, uint64_t, double, Events, Figures>
+      value;  // the first: not measured
 };
 using Row = std::vector<Field>;
 

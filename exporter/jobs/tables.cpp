@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "collector/model/labels.h"
 #include "exporter/jobs/times.h"
+#include "exporter/jobs/work.h"
 
 namespace wavemeter::jobs {
 namespace {
@@ -52,9 +53,35 @@ void add_amounts(JobRecord& sum, const JobRecord& record) {
   sum.allocated += record.allocated;
   for (const auto& [event, count] : record.events) add_count(sum.events, event, count);
   for (const auto& [event, count] : record.uncertain) add_count(sum.uncertain, event, count);
+  for (const auto& [event, time] : record.missed) add_count(sum.missed, event, time);
   add_to(sum.energy, record.energy);
   sum.peak_vram_bytes = std::max(sum.peak_vram_bytes, record.peak_vram_bytes);
   sum.peak_gtt_bytes = std::max(sum.peak_gtt_bytes, record.peak_gtt_bytes);
+}
+
+// An event that only some of the records have was not counted during the others.
+void add_record(JobRecord& sum, const JobRecord& record) {
+  const auto note_gaps = [&](const JobRecord& with, const JobRecord& without) {
+    for (const auto& [event, count] : with.events) {
+      if (std::ranges::count(without.events, event, &NamedCounts::value_type::first) != 0) continue;
+      if (without.active > Duration::zero()) add_count(sum.missed, event, without.active.count());
+    }
+  };
+  note_gaps(sum, record);
+  note_gaps(record, sum);
+  add_amounts(sum, record);
+  sum.end += record.end - record.start;
+  sum.board = record.board;
+}
+
+std::string assessment_line(std::string_view device, const JobRecord& sum) {
+  const auto [all, verdict] = figures::assess(work_of(sum));
+  std::vector<std::string> parts;
+  if (!verdict.word.empty()) parts.push_back(fmt::format("{}: {}", verdict.word, verdict.reason));
+  for (const figures::Figure& figure : all) {
+    if (figure.value > 0) parts.push_back(figures::describe(figure));
+  }
+  return parts.empty() ? "" : fmt::format("On {}, {}.\n", printable(device), fmt::join(parts, ". "));
 }
 
 }  // namespace
@@ -86,7 +113,7 @@ std::string table_line(std::string_view name, const store::RecordSum& sum) {
 
 void JobSummary::add(const JobRecord& record) {
   if (record.owner != JobOwner{}) owner_ = record.owner;
-  add_amounts(by_device_[device_of(record)], record);
+  add_record(by_device_[device_of(record)], record);
 }
 
 std::string JobSummary::text(std::string_view job_id, std::string_view node) const {
@@ -105,6 +132,9 @@ std::string JobSummary::text(std::string_view job_id, std::string_view node) con
     unused += sum.active == Duration::zero() ? 1 : 0;
   }
   if (by_device_.size() > 1) text += amounts("all", all) + '\n';
+  for (const auto& [device, sum] : by_device_) {
+    if (sum.active > Duration::zero()) text += assessment_line(device, sum);
+  }
   if (includes_cpu(all)) text += "An APU's energy is that of its whole package, and includes the CPU.\n";
   if (unused > 0) text += fmt::format("It never used {} of its {} GPUs.\n", unused, by_device_.size());
   if (all.estimated > Duration::zero()) {

@@ -9,5 +9,5 @@ foreach(name IN LISTS PAGE_FILES)
 endforeach()
 configure_file(page_files.h.in page_files.h @ONLY)
 
-wavemeter_library(status PUBLIC wavemeter::model wavemeter::pm4 PRIVATE nlohmann_json::nlohmann_json)
+wavemeter_library(status PUBLIC wavemeter::figures PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(wavemeter_status PRIVATE ${PROJECT_BINARY_DIR})

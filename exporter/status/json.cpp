@@ -14,7 +14,15 @@ struct nlohmann::adl_serializer<std::optional<T>> {
 
 namespace wavemeter {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceStatus, collector, gpu, partition, up, reason, detail, remedy)
-}
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Board, target, compute_units, simds, xccs, clock_mhz, memory_bits, memory_clock_mhz,
+                                   partitions)
+}  // namespace wavemeter
+
+namespace wavemeter::figures {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Figure, name, title, unit, value, of_peak, missing)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, word, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Assessment, figures, verdict)
+}  // namespace wavemeter::figures
 
 namespace wavemeter::pm4 {
 
@@ -42,15 +50,15 @@ namespace wavemeter::status {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, event, total, uncertain, dimensions, cells, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EventView, name, block, unit, meaning, seconds, stuck, counts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UsageView, active_seconds, estimated_seconds, waiting_seconds, method, present,
-                                   vram_bytes, gtt_bytes, counts)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkloadView, id, kind, name, watts, usage)
+                                   vram_bytes, gtt_bytes, packets, active_joules, idle_joules, counts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkloadView, id, kind, name, watts, usage, assessment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessView, pid, start_ticks, comm, workload, ancestors, usage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SensorView, watts, busy_ratio, clock_hertz, vram_used_bytes, vram_total_bytes,
                                    gtt_used_bytes, gtt_total_bytes, celsius, critical_celsius, throttled_by,
-                                   performance_level, idle_watts)
+                                   performance_level, split_seconds, idle_watts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BusyView, seconds, measured_seconds, last_ratio)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuView, gpu, partition, model, target, apu, render_minor, kfd_id, max_clock_mhz,
-                                   cp_firmware, topology, counting, passes, window_seconds, last_read_seconds,
+                                   cp_firmware, board, topology, counting, passes, window_seconds, last_read_seconds,
                                    totals_seconds, gfxoff_restarts, busy, sensors, events, skipped, workloads,
                                    processes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, reason, detail, remedy, critical)

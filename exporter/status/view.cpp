@@ -8,6 +8,7 @@
 #include "collector/health/reasons.h"
 #include "collector/model/labels.h"
 #include "collector/node/snapshot.h"
+#include "exporter/status/recent_work.h"
 #include "pm4/meanings.h"
 
 namespace wavemeter::status {
@@ -19,6 +20,7 @@ struct Selection {
   std::vector<std::string> events;
   bool share_cells = false;
   bool processes = false;
+  bool figures = false;
 
   bool has(std::string_view event) const { return std::ranges::find(events, event) != events.end(); }
 };
@@ -31,6 +33,7 @@ Selection select(const Snapshot& snapshot, std::string_view query, Audience audi
   for (const std::string_view parameter : split(decoded, '&')) {
     constexpr std::string_view kEvents = "events=";
     if (parameter == "shares=cells") selection.share_cells = local;
+    if (parameter == "figures") selection.figures = true;
     if (!parameter.starts_with(kEvents)) continue;
     for (const auto event : split(parameter.substr(kEvents.size()), ',')) selection.events.emplace_back(event);
   }
@@ -98,7 +101,12 @@ UsageView usage_of(const Usage& usage, const GpuView& gpu, const Selection& sele
                  .method = std::string(usage.last_method ? name_of(*usage.last_method) : ""),
                  .present = usage.present,
                  .vram_bytes = usage.vram_bytes,
-                 .gtt_bytes = usage.gtt_bytes};
+                 .gtt_bytes = usage.gtt_bytes,
+                 .packets = usage.packets};
+  if (usage.energy) {
+    view.active_joules = to_joules(usage.energy->active);
+    view.idle_joules = to_joules(usage.energy->idle);
+  }
   for (const EventCounts& share : usage.events) {
     // An event's second entry holds only what was counted before its dimensions changed.
     const std::string& name = share.layout->event;
@@ -124,16 +132,26 @@ bool has_current_watts(const GpuView& gpu, const Snapshot& snapshot) {
   return gpu.sensors.busy_ratio.has_value();  // the second die of an MI250 has no power of its own
 }
 
-void add_workloads(GpuView& gpu, DeviceId device, const Snapshot& snapshot, const Selection& selection) {
+// Watts have a column of their own.
+std::optional<figures::Assessment> assessment_of(const std::optional<figures::Work>& work) {
+  if (!work) return std::nullopt;
+  figures::Assessment assessment = figures::assess(*work);
+  std::erase_if(assessment.figures, [](const figures::Figure& each) { return figures::needs_energy({each.name}); });
+  return assessment;
+}
+
+void add_workloads(GpuView& gpu, const Device& device, const Snapshot& snapshot, const Selection& selection) {
   const bool with_watts = has_current_watts(gpu, snapshot);
+  const auto recent = selection.figures ? std::optional(RecentWork(snapshot, device)) : std::nullopt;
   for (const auto& workload : snapshot.accounting.workloads) {
-    const auto usage = std::ranges::find(workload->devices, device, &Usage::device);
+    const auto usage = std::ranges::find(workload->devices, device.id, &Usage::device);
     if (usage == workload->devices.end()) continue;
     gpu.workloads.push_back({.id = workload->id,
                              .kind = std::string(name_of(workload->identity.labels.kind)),
                              .name = display_name(workload->identity.labels),
                              .watts = with_watts && usage->energy ? std::optional(usage->active_watts) : std::nullopt,
                              .usage = usage_of(*usage, gpu, selection)});
+    if (recent && usage->present) gpu.workloads.back().assessment = assessment_of(recent->of(workload->id, *usage));
   }
 }
 
@@ -160,11 +178,15 @@ GpuView gpu_of(const Device& device, const Snapshot& snapshot, const Selection& 
               .render_minor = device.render_minor,
               .kfd_id = compute.gpu_id,
               .max_clock_mhz = compute.max_clock_mhz,
-              .cp_firmware = compute.cp_firmware};
+              .cp_firmware = compute.cp_firmware,
+              .board = board_of(device, snapshot.devices)};
   if (const auto* counters = snapshot.counters.find(device.id)) add_counters(gpu, *counters, selection);
   if (const auto* socket = snapshot.sensors.find(device.gpu)) gpu.sensors = sensors_of(*socket);
-  if (const auto* socket = energy_of(snapshot, device.gpu)) gpu.sensors.idle_watts = socket->idle_watts;
-  add_workloads(gpu, device.id, snapshot, selection);
+  if (const auto* socket = energy_of(snapshot, device.gpu)) {
+    gpu.sensors.idle_watts = socket->idle_watts;
+    if (socket->split_until) gpu.sensors.split_seconds = to_seconds(socket->split_until->time_since_epoch());
+  }
+  add_workloads(gpu, device, snapshot, selection);
   if (selection.processes) add_processes(gpu, device.id, snapshot, selection);
   return gpu;
 }

@@ -9,6 +9,7 @@
 
 #include "base/result.h"
 #include "collector/model/status.h"
+#include "exporter/figures/figures.h"
 #include "pm4/location.h"
 #include "pm4/topology.h"
 
@@ -48,6 +49,9 @@ struct UsageView {
   bool present = false;
   std::optional<uint64_t> vram_bytes;
   std::optional<uint64_t> gtt_bytes;
+  std::optional<uint64_t> packets;
+  std::optional<double> active_joules;  // these two only of a workload
+  std::optional<double> idle_joules;
   std::vector<Counts> counts;  // of the query's events
 };
 
@@ -57,6 +61,7 @@ struct WorkloadView {
   std::string name;
   std::optional<double> watts;  // above idle
   UsageView usage;
+  std::optional<figures::Assessment> assessment;  // of the last seconds, where the query asks and it is present
 };
 
 struct ProcessView {
@@ -81,7 +86,8 @@ struct SensorView {
   std::map<std::string, double> critical_celsius;  // by sensor
   std::optional<std::vector<std::string>> throttled_by;
   std::string performance_level;
-  std::optional<double> idle_watts;  // while it is unknown, workloads' watts include it
+  std::optional<double> split_seconds;  // on the clock of monotonic_seconds: the moment that joules have reached
+  std::optional<double> idle_watts;     // while it is unknown, workloads' watts include it
 };
 
 struct BusyView {
@@ -100,6 +106,7 @@ struct GpuView {
   uint32_t kfd_id = 0;
   uint32_t max_clock_mhz = 0;
   uint32_t cp_firmware = 0;
+  Board board;
   std::optional<pm4::Topology> topology;
   bool counting = false;
   uint32_t passes = 0;
@@ -157,7 +164,7 @@ struct NodeView {
 enum class Audience : uint8_t { kNetwork, kLocal };
 
 // `query` is events=A,B: those get their cells, and each workload's and process's share. A local audience that adds
-// &shares=cells gets the shares cell by cell. Anything else in it is ignored.
+// &shares=cells gets the shares cell by cell. &figures adds workloads' assessments. Anything else in it is ignored.
 NodeView view_of(const Snapshot& snapshot, std::string_view query, Audience audience);
 
 std::string device_name(std::string_view gpu, std::optional<uint32_t> partition);

@@ -181,7 +181,8 @@ std::optional<Weights::Entry> CostFit::share_of(size_t event, const Mix& own, co
   // An error that all share alike moves no part.
   double variance = 0;
   for (size_t direction = 0; direction < terms_.size(); ++direction) {
-    variance += events_[event].variances[direction] * squared(own.projected[direction] - part * all.projected[direction]);
+    variance +=
+        events_[event].variances[direction] * squared(own.projected[direction] - part * all.projected[direction]);
   }
   return Weights::Entry{part, kErrorsOfDoubt * std::sqrt(variance) / predicted};
 }

@@ -37,7 +37,8 @@ class FileThread {
 
 // Either thread can get stuck in the kernel and be left behind, so each shares the ownership of what it touches.
 struct ActivityMonitor::State {
-  State(const config::Settings& settings, ProcessResolver& resolver, int32_t other_sampler, std::shared_ptr<QueueObserver> observer)
+  State(const config::Settings& settings, ProcessResolver& resolver, int32_t other_sampler,
+        std::shared_ptr<QueueObserver> observer)
       : context(std::make_shared<Context>(settings.path, resolver, other_sampler, std::move(observer))),
         watcher(std::make_shared<Watcher>(context, settings)),
         files(std::make_shared<FileThread>(context)),
@@ -52,7 +53,8 @@ struct ActivityMonitor::State {
   Worker worker;
 };
 
-ActivityMonitor::ActivityMonitor(const config::Settings& settings, ProcessResolver& resolver, int32_t other_sampler, std::shared_ptr<QueueObserver> observer)
+ActivityMonitor::ActivityMonitor(const config::Settings& settings, ProcessResolver& resolver, int32_t other_sampler,
+                                 std::shared_ptr<QueueObserver> observer)
     : state_(std::make_unique<State>(settings, resolver, other_sampler, std::move(observer))) {
   state_->context->stays.set_split_by_process(settings.collector.processes);
 }

@@ -76,7 +76,9 @@ bool DeviceCounter::has_been_tried() const {
   return excuse().reason != Reason::kOk || reader_.is_counting() || troubles_.last();
 }
 
-bool DeviceCounter::stands_by() const { return excuse().reason == Reason::kStandby || excuse().reason == Reason::kLent; }
+bool DeviceCounter::stands_by() const {
+  return excuse().reason == Reason::kStandby || excuse().reason == Reason::kLent;
+}
 
 Duration DeviceCounter::wanted_window() const {
   const bool loses_counts =

@@ -196,8 +196,9 @@ void QueueTracker::close(int32_t pid, int32_t queue_id, TimePoint time) {
     queue.reading->progress.observe_end(time, time > queue.reading->deadline, *queue.stay);
     queue.stay->add_frontier(time, queue.reading->ring.last_frontier());
     if (context_.observer) {
-      context_.observer->on_queue(
-          {.process = queue.stay->tenant().key, .device = queue.stay->device(), .unread = queue.reading->ring.backlog()});
+      context_.observer->on_queue({.process = queue.stay->tenant().key,
+                                   .device = queue.stay->device(),
+                                   .unread = queue.reading->ring.backlog()});
     }
   }
   if (queue.reading->announced) return probe_->forget({pid, static_cast<uint32_t>(queue_id)});

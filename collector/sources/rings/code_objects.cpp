@@ -27,7 +27,8 @@ std::optional<uint64_t> find_list(TenantMemory& memory) {
     return mapping.offset == 0 && mapping.path.find("/libhsa-runtime64") != std::string::npos;
   });
   if (rocr == mappings.end()) return std::nullopt;
-  const auto value = Symbols(memory, rocr->begin, Symbols::Layout::kLoaded, kMostTableBytes).value_of("_amdgpu_r_debug");
+  const auto value =
+      Symbols(memory, rocr->begin, Symbols::Layout::kLoaded, kMostTableBytes).value_of("_amdgpu_r_debug");
   return value ? std::optional(rocr->begin + *value) : std::nullopt;
 }
 

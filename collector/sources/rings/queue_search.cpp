@@ -102,7 +102,7 @@ void search_queues(TenantMemory& memory, std::span<SoughtQueue> sought, std::spa
   std::vector<Mapping> small;
   std::ranges::copy_if(all, std::back_inserter(small), [](const Mapping& mapping) {
     return mapping.is_of_a_gpu() ? mapping.size() <= kLargestDeviceMapping
-                               : mapping.is_anonymous() && mapping.size() <= kLargestMapping;
+                                 : mapping.is_anonymous() && mapping.size() <= kLargestMapping;
   });
   std::ranges::stable_sort(small, {}, &Mapping::size);
   small.resize(std::min(small.size(), kMostMappings));

@@ -4,21 +4,6 @@
 #include "base/process_stat.h"
 
 namespace wavemeter::workloads {
-namespace {
-
-constexpr size_t kMostAncestors = 64;
-
-std::vector<int32_t> ancestors_from(const std::string& procfs, int32_t parent) {
-  std::vector<int32_t> ancestors;
-  while (parent > 0 && ancestors.size() < kMostAncestors) {
-    ancestors.push_back(parent);
-    const auto stat = read_process_stat(procfs, parent);
-    parent = stat ? stat->parent : 0;
-  }
-  return ancestors;
-}
-
-}  // namespace
 
 ProcessOrigin trace_origin(const std::string& procfs, const ProcessFacts& process) {
   ProcessOrigin origin{.comm = process.comm};
@@ -32,7 +17,7 @@ ProcessOrigin trace_origin(const std::string& procfs, const ProcessFacts& proces
       CgroupOwner now = parse_cgroup_file(cgroups.value_or(""));
       if (says_more(now, origin.owner)) origin.owner = std::move(now);
       if (stat && origin.comm.empty()) origin.comm = stat->comm;
-      if (stat) origin.ancestors = ancestors_from(procfs, stat->parent);
+      if (stat) origin.ancestors = read_lineage(procfs, stat->parent);
     }
   }
   origin.comm = origin.comm.empty() ? "unknown" : valid_utf8(origin.comm);

@@ -8,7 +8,9 @@
 
 #include "base/fd.h"
 #include "base/result.h"
+#include "collector/model/observers.h"
 #include "config/settings.h"
+#include "exporter/cli/common/family.h"
 #include "exporter/cli/common/signals.h"
 #include "exporter/control/client.h"
 #include "exporter/status/view.h"
@@ -25,6 +27,15 @@ inline constexpr pm4::DimensionSet kEveryDimension = [] {
   return all;
 }();
 
+class Loans;
+
+// What stat and record look at. They also count those of the daemon's events that cost them nothing.
+struct Watch {
+  std::shared_ptr<const Family> family;  // null for whole GPUs
+  std::shared_ptr<WindowObserver> window_observer;
+  std::shared_ptr<QueueObserver> queue_observer;
+};
+
 // Where a command gets its views of the node: from the running daemon, or from a collector of its own.
 class Meter {
  public:
@@ -38,13 +49,17 @@ class Meter {
   Result<bool> find_daemon(const config::Paths& paths, control::Access access = control::Access::kControl);
   // Starts a collector, which views come from after that, and waits until every source has had its try. Counters are
   // borrowed from the daemon, if one was found. Fails with EBUSY while another command has them.
-  Result<> start_collector(config::Settings settings, Signals& signals);
+  Result<> start_collector(config::Settings settings, Signals& signals, const std::optional<Watch>& watch = {});
   // The same, but where `found` by find_daemon() is an error or the counters are taken, it goes without them and
   // returns why.
   Result<std::optional<Error>> start_with_what_is_free(const Result<bool>& found, config::Settings settings,
                                                        Signals& signals);
   // After start_collector().
   void reconfigure(config::Settings settings);
+  // Stops counting, but keeps the counters for the caller to use.
+  Result<> take_counters();
+  // When the GPU at that address was first borrowed. The clock's start where nothing has to be.
+  std::optional<TimePoint> first_counted(const std::string& gpu) const;
   // Null before start_collector().
   node::Collector* collector() const { return collector_.get(); }
 
@@ -52,14 +67,18 @@ class Meter {
   Result<status::NodeView> view(std::string_view query);
   // The same, after ending every window, so that it holds all that has happened until now.
   Result<status::NodeView> fresh_view(std::string_view query);
+  // The same, and energy is split up to now.
+  Result<status::NodeView> fresh_view_with_energy(std::string_view query);
 
  private:
-  Result<> claim_counters(const config::Paths& paths);
+  Result<> claim_counters(const config::Paths& paths, std::shared_ptr<const Family> family);
+  void stop_collector();
 
   std::string gpu_;
   std::optional<control::Client> daemon_;
-  std::vector<UniqueFd> locks_;
-  std::unique_ptr<node::Collector> collector_;  // last, so that the counters stop before the loan and the locks end
+  std::vector<UniqueFd> locks_;  // where there is no daemon
+  std::shared_ptr<Loans> loans_;
+  std::unique_ptr<node::Collector> collector_;
 };
 
 // The PCI address that `name` means; empty for an empty name.

@@ -333,7 +333,7 @@ SelfTestResult run_self_test(Meter& meter, const status::NodeView& view, const c
   status::NodeView loaded = test.run_counted();
   test.run_exactly_counted(self_test_settings(settings));
   test.run_packets(self_test_settings(settings));
-  if (meter.collector()->pause("", std::nullopt)) {
+  if (meter.take_counters()) {
     test.run_uncounted();
     test.run_raw(self_test_settings(settings));
   }

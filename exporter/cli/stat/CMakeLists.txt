@@ -1,1 +1,1 @@
-wavemeter_library(cli_stat PUBLIC wavemeter::cli_common)
+wavemeter_library(cli_stat PUBLIC wavemeter::cli_common PRIVATE wavemeter::devices)

@@ -6,11 +6,12 @@
 #include <cstdio>
 #include <memory>
 #include <set>
+#include <thread>
 
 #include "base/text.h"
-#include "exporter/cli/common/meter.h"
 #include "exporter/cli/common/text_layout.h"
-#include "exporter/cli/stat/stat_subject.h"
+#include "exporter/cli/stat/stat_setup.h"
+#include "exporter/cli/stat/use_tally.h"
 
 namespace wavemeter::cli {
 namespace {
@@ -21,96 +22,11 @@ using std::chrono::milliseconds;
 
 // Short-lived processes must be seen before their accounts make room for others.
 constexpr Duration kLookPeriod = std::chrono::seconds(2);
-
-struct Request {
-  std::vector<EventSpec> specs;
-  std::optional<pm4::Dimension> per;
-  bool shares = false;
-};
-
-Result<Request> parse_request(const StatOptions& options, const config::Settings& settings, bool shares) {
-  Request request{.shares = shares};
-  for (const std::string& text : options.events.empty() ? settings.counters.events : options.events) {
-    const auto specs = parse_event_specs(text, settings.counters.custom);
-    if (!specs) return Failure(specs.error());
-    request.specs.insert(request.specs.end(), specs->begin(), specs->end());
-  }
-  if (options.per.empty()) return request;
-  const auto per = parse_dimension(options.per);
-  if (!per) return fail("--per: {}", per.error().message);
-  request.per = *per;
-  return request;
-}
-
-struct Plan {
-  std::vector<StatCounter> counters;
-  std::string query;
-  NodeView start;
-};
-
-// Plans for the GPUs that the meter shows, and takes the view from which they count.
-Result<Plan> make_plan(Meter& meter, const Request& request, const config::Settings& settings) {
-  auto counters = meter.view("").and_then(
-      [&](const NodeView& view) { return plan_counters(view, request.specs, request.per, settings.counters.custom); });
-  if (!counters) return Failure(counters.error());
-  std::set<std::string> events;
-  for (const StatCounter& counter : *counters) events.insert(counter.event);
-  std::string query = fmt::format("events={}{}", fmt::join(events, ","), request.shares ? "&shares=cells" : "");
-  return meter.fresh_view(query).map([&](NodeView start) { return Plan{*counters, query, std::move(start)}; });
-}
-
-// Whether the daemon already counts this all the time, and in enough detail.
-bool is_covered(const StatCounter& counter, const NodeView& view, bool shares) {
-  if (!counter.supported) return true;
-  const GpuView* gpu = view.find(counter.gpu);
-  if (gpu == nullptr || !gpu->counting || gpu->passes > 1) return false;
-  const status::EventView* event = gpu->find(counter.event);
-  if (event == nullptr || !event->counts || !counter.can_use(*event->counts)) return false;
-  if (!shares || counter.can_use({})) return true;
-  return std::ranges::any_of(gpu->workloads, [&](const status::WorkloadView& workload) {
-    return std::ranges::any_of(workload.usage.counts, [&](const status::Counts& share) {
-      return share.event == counter.event && counter.can_use(share);
-    });
-  });
-}
-
-config::Settings own_settings(config::Settings settings, const Request& request) {
-  settings.collector.sensors = settings.collector.podresources = false;
-  settings.counters.events.clear();
-  settings.counters.dimensions = kEveryDimension;
-  settings.workloads = {.dimensions = {}};
-  for (const EventSpec& spec : request.specs) {
-    settings.counters.events.push_back(spec.name);
-    for (const pm4::Dimension dimension : pm4::kDimensions) {
-      if (spec.filter.has(dimension) || dimension <= request.per) settings.workloads.dimensions.insert(dimension);
-    }
-  }
-  return settings;
-}
-
-Result<> check_counting(const NodeView& view) {
-  if (std::ranges::any_of(view.gpus, &GpuView::counting)) return {};
-  const SourceStatus* cause = view.gpus.empty() ? view.status_of("devices", {}) : why_not_counting(view, view.gpus[0]);
-  if (cause == nullptr) return fail("no GPU can be counted; \"wavemeter doctor\" says why");
-  return fail("no GPU can be counted ({}): {} {}", cause->reason, sentence(cause->detail), cause->remedy);
-}
-
-Result<Plan> prepare(Meter& meter, const Request& request, const config::Settings& settings, Signals& signals) {
-  const auto has_daemon = meter.find_daemon(settings.path);
-  if (!has_daemon) return Failure(has_daemon.error());
-  if (*has_daemon && meter.view("").and_then(check_counting)) {
-    auto plan = make_plan(meter, request, settings);
-    const auto covered = [&](const StatCounter& each) { return is_covered(each, plan->start, request.shares); };
-    if (!plan || std::ranges::all_of(plan->counters, covered)) return plan;
-  }
-  return meter.start_collector(own_settings(settings, request), signals)
-      .and_then([&] { return meter.view(""); })
-      .and_then(check_counting)
-      .and_then([&] { return make_plan(meter, request, settings); });
-}
+constexpr Duration kEnergyPatience = milliseconds(2500);
+constexpr Duration kEnergyLookPeriod = milliseconds(200);
 
 // Why some values are missing or less than exact.
-std::set<std::string> notes_on(const NodeView& view, const Plan& plan, const StatTally& tally, bool shares) {
+std::set<std::string> notes_on(const NodeView& view, const StatSetup& plan, const StatTally& tally, bool shares) {
   std::set<std::string> notes;
   const auto quote = [&](const GpuView& gpu, const SourceStatus* cause) {
     if (cause == nullptr || (cause->up && cause->remedy.empty())) return;
@@ -120,7 +36,9 @@ std::set<std::string> notes_on(const NodeView& view, const Plan& plan, const Sta
     const GpuView* gpu = view.find(counter.gpu);
     if (gpu == nullptr) continue;
     const status::EventView* event = gpu->find(counter.event);
-    if (!gpu->counting) quote(*gpu, why_not_counting(view, *gpu));
+    const SourceStatus* cause = gpu->counting ? nullptr : why_not_counting(view, *gpu);
+    if (cause != nullptr && cause->reason == "standby") continue;
+    quote(*gpu, cause);
     if (event == nullptr || !event->counts) quote(*gpu, view.status_of("profiler_ioctl", *gpu));
     if (event != nullptr && event->stuck) quote(*gpu, view.status_of("power_state", *gpu));
   }
@@ -140,12 +58,15 @@ std::set<std::string> notes_on(const NodeView& view, const Plan& plan, const Sta
 // Counts until the subject ends, and writes the results.
 class Run {
  public:
-  Run(const StatOptions& options, Meter& meter, StatSubject& subject, Plan plan, std::FILE* out)
+  Run(const StatOptions& options, const StatRequest& request, Meter& meter, Subject& subject, StatSetup plan,
+      std::FILE* out)
       : options_(options),
+        request_(request),
         meter_(meter),
         subject_(subject),
         plan_(std::move(plan)),
-        tally_(plan_.counters, subject.roots(), plan_.start),
+        tally_(plan_.counters, subject.family(), plan_.start),
+        use_(subject.family(), plan_.start),
         out_(out) {}
 
   Result<> count() {
@@ -154,27 +75,72 @@ class Run {
     for (uint32_t round = 1;; ++round) {
       // Keeps to the grid, and skips what a slow read has missed.
       const TimePoint next = began_ + ((Clock::now() - began_) / period + 1) * period;
-      const bool last = subject_.wait(std::min(next, limit)) || next >= limit || round == options_.interval_count;
+      const bool ended = subject_.wait(std::min(next, limit));
+      const bool last = ended || next >= limit || round == options_.interval_count;
       const double elapsed = to_seconds(Clock::now() - began_);
       const bool prints = last || options_.interval_ms != 0;
-      const auto view = prints ? meter_.fresh_view(plan_.query) : meter_.view(plan_.query);
+      const auto view = prints ? fresh_view() : meter_.view(plan_.query);
       if (!view) return Failure(view.error());
       tally_.add(*view);
+      use_.add(*view);
       if (!prints) continue;
+      if (ended && has_gone()) await_energy();
       if (auto written = write(report(*view, elapsed, last)); !written || last) return written;
     }
   }
 
  private:
+  Result<NodeView> fresh_view() {
+    return request_.needs_energy() ? meter_.fresh_view_with_energy(plan_.query) : meter_.fresh_view(plan_.query);
+  }
+
+  // Whether what has ended is what was counted, and not a command that only set the time.
+  bool has_gone() const { return subject_.family() && options_.subject.pids.empty(); }
+
+  void await_energy() {
+    const TimePoint deadline = Clock::now() + kEnergyPatience;
+    while (request_.needs_energy() && use_.awaits_energy() && Clock::now() < deadline) {
+      std::this_thread::sleep_for(kEnergyLookPeriod);
+      if (const auto view = fresh_view()) use_.add_late_energy(*view);
+    }
+  }
+
+  std::string figures_of(const NodeView& view, std::optional<double> interval_end) {
+    std::string text;
+    for (const GpuView& gpu : view.gpus) {
+      const TimePoint counted_from = meter_.first_counted(gpu.gpu).value_or(TimePoint());
+      figures::Work work = use_.take(gpu.name(), to_seconds(counted_from.time_since_epoch()));
+      if (!request_.shows_figures || !use_.has_seen(gpu.name())) continue;
+      tally_.add_rates(gpu.name(), work);
+      const std::string lines =
+          format_figures(gpu.name(), figures::assess(work), request_.choice, options_.format, interval_end);
+      text += options_.format.is_table() && !interval_end && !text.empty() && !lines.empty() ? "\n" + lines : lines;
+    }
+    return text;
+  }
+
+  // Those that were left to the daemon because the subject kept off them.
+  std::set<std::string> unused_gpus(const NodeView& view) const {
+    std::set<std::string> unused;
+    for (const GpuView& gpu : view.gpus) {
+      const SourceStatus* cause = why_not_counting(view, gpu);
+      if (cause != nullptr && cause->reason == "standby" && !use_.has_seen(gpu.name())) unused.insert(gpu.name());
+    }
+    return unused;
+  }
+
   std::string report(const NodeView& view, double elapsed, bool last) {
     const bool intervals = options_.interval_ms != 0;
-    std::string text = format_rows(tally_.take(), options_.format, intervals ? std::optional(elapsed) : std::nullopt);
+    const auto interval_end = intervals ? std::optional(elapsed) : std::nullopt;
+    const std::string figures = figures_of(view, interval_end);
+    std::string text = format_rows(tally_.take(unused_gpus(view)), options_.format, interval_end);
+    text += options_.format.is_table() && !intervals && !text.empty() && !figures.empty() ? "\n" + figures : figures;
     if (!options_.format.is_table() || !last) return text;
     if (!intervals) {
       text = fmt::format("\n GPU counter stats for {}:\n\n{}\n {:.3f} seconds time elapsed\n\n", subject_.describe(),
                          text, elapsed);
     }
-    for (const std::string& note : notes_on(view, plan_, tally_, !subject_.roots().empty()))
+    for (const std::string& note : notes_on(view, plan_, tally_, subject_.family() != nullptr))
       text += wrap(" ", note, 80);
     return text;
   }
@@ -185,10 +151,12 @@ class Run {
   }
 
   const StatOptions& options_;
+  const StatRequest& request_;
   Meter& meter_;
-  StatSubject& subject_;
-  Plan plan_;
+  Subject& subject_;
+  StatSetup plan_;
   StatTally tally_;
+  UseTally use_;
   std::FILE* out_;
   TimePoint began_ = Clock::now();
 };
@@ -197,9 +165,8 @@ class Run {
 
 Result<int> run_stat(const StatOptions& options, const config::Settings& settings) {
   Signals signals;
-  StatSubject subject(options, signals);
-  const auto request =
-      subject.check().and_then([&] { return parse_request(options, settings, !subject.roots().empty()); });
+  Subject subject(options.subject, signals);
+  const auto request = subject.check().and_then([&] { return parse_request(options, settings, subject.family()); });
   if (!request) return Failure(request.error());
   const auto gpu = resolve_gpu(settings.path, options.gpu);
   if (!gpu) return Failure(gpu.error());
@@ -212,20 +179,21 @@ Result<int> run_stat(const StatOptions& options, const config::Settings& setting
   }
 
   auto meter = std::make_unique<Meter>(*gpu);
-  auto plan = prepare(*meter, *request, settings, signals);
+  auto plan = set_up(*meter, *request, settings, signals);
   if (!plan) return Failure(plan.error());
+  if (options.verbosity > 0) fmt::print(stderr, "{}", describe_setup(*meter, *plan, settings, options.verbosity));
   if (const auto started = subject.start(); !started) {
     print_error(started.error());
     return started.error().code == ENOENT ? 127 : 126;
   }
-  const auto counted = Run(options, *meter, subject, std::move(*plan), out).count();
+  const auto counted = Run(options, *request, *meter, subject, std::move(*plan), out).count();
   meter.reset();
   if (counted) return subject.finish();
   const bool reader_left = counted.error().code == EPIPE;
 
   // The command's work matters more than its counts.
   if (!reader_left) print_error(counted.error());
-  if (!options.command.empty()) subject.wait(TimePoint::max());
+  if (!options.subject.command.empty()) subject.wait(TimePoint::max());
   return std::max(reader_left ? 0 : 1, subject.finish());
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/result.h"
 #include "config/settings.h"
+#include "exporter/cli/common/subject.h"
 #include "exporter/cli/stat/stat_output.h"
 
 namespace wavemeter::cli {
@@ -13,17 +14,17 @@ namespace wavemeter::cli {
 // Zero and empty mean "not given".
 struct StatOptions {
   std::vector<std::string> events;
+  std::vector<std::string> figures;
   std::string per;
   std::string gpu;
-  bool all = false;
-  std::vector<int32_t> pids;
-  std::vector<std::string> command;
+  SubjectOptions subject;
   uint32_t interval_ms = 0;
   uint32_t interval_count = 0;
   uint32_t timeout_ms = 0;
   StatFormat format;
   std::string output;
   bool append = false;
+  int verbosity = 0;
 };
 
 // Returns the exit status: the command's, if there is one.

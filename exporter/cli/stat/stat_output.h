@@ -18,4 +18,8 @@ struct StatFormat {
 // One line for each row, with the fields and keys of perf stat. With -I, each starts with `interval_end`.
 std::string format_rows(std::span<const StatRow> rows, const StatFormat& format, std::optional<double> interval_end);
 
+// The same for one device's figures. Without a choice: those that are known.
+std::string format_figures(const std::string& gpu, const figures::Assessment& assessment, const figures::Choice& choice,
+                           const StatFormat& format, std::optional<double> interval_end);
+
 }  // namespace wavemeter::cli

@@ -36,7 +36,8 @@ Result<> apply_term(EventSpec& spec, std::string_view term) {
 Result<EventSpec> parse_spec(std::string_view text, const std::vector<config::CustomEvent>& custom) {
   std::string_view body = text;
   if (const size_t slash = text.find('/'); slash != std::string_view::npos) {
-    if (to_lower(text.substr(0, slash)) != "amdgpu_pmu") return fail("the only PMU is amdgpu_pmu");
+    const std::string pmu = to_lower(text.substr(0, slash));
+    if (pmu != "amdgpu_pmu" && pmu != "pmu_stub") return fail("the only PMU is amdgpu_pmu, also known as pmu_stub");
     if (text.find('/', slash + 1) != text.size() - 1) return fail("it must end with its second slash");
     body = text.substr(slash + 1, text.size() - slash - 2);
   }

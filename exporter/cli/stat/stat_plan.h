@@ -31,6 +31,7 @@ struct StatCounter {
   std::string event;
   std::string label;
   bool supported = true;
+  bool shown = true;  // else it is counted only for figures
   pm4::Location filter;
   pm4::DimensionSet split;
   std::vector<pm4::Location> places;  // one for each row; they have the dimensions of `split`

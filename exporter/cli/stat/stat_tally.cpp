@@ -18,15 +18,11 @@ void add_growth(const StatCounter& counter, const status::Counts& last, const st
   }
 }
 
-bool descends_from(const status::ProcessView& process, const std::vector<int32_t>& roots) {
-  return std::ranges::any_of(
-      roots, [&](int32_t root) { return process.pid == root || std::ranges::count(process.ancestors, root) != 0; });
-}
-
 }  // namespace
 
-StatTally::StatTally(std::vector<StatCounter> counters, std::vector<int32_t> roots, const status::NodeView& start)
-    : roots_(std::move(roots)) {
+StatTally::StatTally(std::vector<StatCounter> counters, std::shared_ptr<const Family> family,
+                     const status::NodeView& start)
+    : family_(std::move(family)) {
   for (StatCounter& counter : counters) progress_.push_back({.counter = std::move(counter)});
   add(start);
   take();
@@ -44,7 +40,7 @@ void StatTally::add_device(Progress& progress, const status::NodeView& view) {
   if (event == nullptr) return;
   progress.stuck = event->stuck;
   progress.seconds += std::max(0.0, event->seconds - std::exchange(progress.last_seconds, event->seconds));
-  if (!event->counts || !roots_.empty()) return;
+  if (!event->counts || family_) return;
   add_growth(progress.counter, progress.last_counts, *event->counts, progress.sums);
   progress.last_counts = *event->counts;
 }
@@ -74,20 +70,35 @@ void StatTally::add(const status::NodeView& view) {
   for (const status::GpuView& gpu : view.gpus) {
     for (const status::ProcessView& process : gpu.processes) {
       const ProcessId id{gpu.name(), process.pid, process.start_ticks};
-      if (!processes_.contains(id) && !descends_from(process, roots_)) continue;
+      if (!processes_.contains(id) && !(family_ && family_->has(process.pid, process.ancestors))) continue;
       add_process(gpu.name(), process, remaining[id] = std::move(processes_[id]));
     }
   }
   processes_ = std::move(remaining);
 }
 
-std::vector<StatRow> StatTally::take() {
+void StatTally::add_rates(const std::string& gpu, figures::Work& work) const {
+  for (const Progress& progress : progress_) {
+    const StatCounter& counter = progress.counter;
+    if (counter.gpu != gpu || counter.filter != pm4::Location()) continue;
+    if (progress.stuck) work.absences[counter.event] = "stuck";
+    if (progress.stuck || progress.seconds <= 0) continue;
+    uint64_t count = 0;
+    for (const auto& [place, sum] : progress.sums) count += sum;
+    work.rates[counter.event] = static_cast<double>(count) / progress.seconds;
+  }
+}
+
+std::vector<StatRow> StatTally::take(const std::set<std::string>& unused) {
   std::vector<StatRow> rows;
   for (Progress& progress : progress_) {
     const StatCounter& counter = progress.counter;
     StatRow row{.gpu = counter.gpu, .label = counter.label, .unit = pm4::unit_of(counter.event)};
     if (!counter.supported) {
       row.absence = "not supported";
+    } else if (unused.contains(counter.gpu) && !progress.stuck) {
+      row.seconds = progress.elapsed;
+      row.counted_ratio = 1;
     } else if (progress.stuck || progress.seconds <= 0) {
       row.absence = progress.stuck ? "stuck" : "not counted";
     } else {
@@ -97,11 +108,11 @@ std::vector<StatRow> StatTally::take() {
     for (const pm4::Location& place : counter.places) {
       row.place = place;
       if (row.absence.empty()) row.value = progress.sums[place];
-      if (row.value && !roots_.empty()) {
+      if (row.value && family_) {
         row.uncertain = static_cast<uint64_t>(__uint128_t{*row.value} * progress.uncertain /
                                               std::max<uint64_t>(progress.shared, 1));
       }
-      rows.push_back(row);
+      if (counter.shown) rows.push_back(row);
     }
     progress.sums.clear();
     progress.shared = progress.uncertain = 0;

@@ -2,10 +2,12 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <tuple>
 #include <vector>
 
+#include "exporter/cli/common/family.h"
 #include "exporter/cli/stat/stat_plan.h"
 #include "exporter/status/view.h"
 
@@ -26,12 +28,13 @@ struct StatRow {
 // Adds up what happens from one view to the next. It remembers a process's share, so the process may end and expire.
 class StatTally {
  public:
-  // With `roots`, only the share of those processes and their descendants counts.
-  StatTally(std::vector<StatCounter> counters, std::vector<int32_t> roots, const status::NodeView& start);
+  // With a family, only its share counts.
+  StatTally(std::vector<StatCounter> counters, std::shared_ptr<const Family> family, const status::NodeView& start);
 
   void add(const status::NodeView& view);
-  // What was added since the last call.
-  std::vector<StatRow> take();
+  // These two tell what was added since the last take(). A GPU that is `unused` reads 0 even if it was not counted.
+  void add_rates(const std::string& gpu, figures::Work& work) const;
+  std::vector<StatRow> take(const std::set<std::string>& unused = {});
 
   // These three cover the whole run.
   bool saw_process() const { return saw_process_; }
@@ -61,7 +64,7 @@ class StatTally {
   void add_process(const std::string& gpu, const status::ProcessView& process, status::UsageView& last);
 
   std::vector<Progress> progress_;
-  std::vector<int32_t> roots_;
+  std::shared_ptr<const Family> family_;
   std::map<ProcessId, status::UsageView> processes_;
   bool saw_process_ = false;
   double active_seconds_ = 0;

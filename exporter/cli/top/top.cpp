@@ -128,7 +128,7 @@ Result<NodeView> wait_for_energy(Meter& meter, std::string_view query, Signals& 
 }
 
 Result<int> print_plain(Meter& meter, const TopOptions& options, const TopStyle& style, Signals& signals) {
-  const std::string query = "events=" + style.event;
+  const std::string query = "figures&events=" + style.event;
   auto before = meter.fresh_view(query);
   for (uint32_t round = 0; before && round < std::max(1U, options.iterations); ++round) {
     if (!signals.sleep(from_seconds(options.delay_seconds))) break;
@@ -144,7 +144,7 @@ Result<int> print_plain(Meter& meter, const TopOptions& options, const TopStyle&
 }
 
 Result<int> show_live(Meter& meter, const TopOptions& options, TopStyle style, Signals& signals) {
-  const std::string query = "events=" + style.event;
+  const std::string query = "figures&events=" + style.event;
   Terminal terminal;
   NodeView before;
   for (uint32_t round = 0; options.iterations == 0 || round <= options.iterations; ++round) {

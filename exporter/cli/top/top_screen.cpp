@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "exporter/cli/common/meter.h"
 #include "exporter/cli/common/text_layout.h"
+#include "exporter/cli/top/top_figures.h"
 
 namespace wavemeter::cli {
 namespace {
@@ -119,6 +120,10 @@ class Screen {
     for (const Change& change : changes_) add_workloads(change);
     add_heading(usage_line("GPU", process_name("PID", "COMMAND", "WORKLOAD"), headings));
     for (const Change& change : changes_) add_processes(change);
+    add_heading(figures_heading(columns_));
+    for (const Change& change : changes_) {
+      std::ranges::move(figure_lines(*change.now, change.label(), columns_), std::back_inserter(lines_));
+    }
     return std::move(lines_);
   }
 

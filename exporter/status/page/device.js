@@ -52,6 +52,16 @@ function drawWorkloads(rates, name) {
   ], rows, () => 'workload'));
 }
 
+// A line for each workload: what holds it back, and the figures that this GPU's events allow.
+function drawAssessments({gpu}) {
+  const rows = gpu.workloads.filter(({assessment}) => assessment).sort((a, b) => a.name.localeCompare(b.name));
+  const describe = ({title, value, unit, of_peak}) => `${title} ${Number(value.toPrecision(3))}${unit === '%' ? '' : ' '}${unit}` +
+    (of_peak === null ? '' : ` (${percent(of_peak)} of the peak)`);
+  return rows.length > 0 && element('div.assessments', rows.map(({name, assessment: {verdict, figures}}) => element('p.assessment',
+    element('bdi', name), ': ', element('strong.verdict', verdict.word || 'no verdict'), `; ${verdict.reason}. `,
+    element('span.dim.figures', figures.filter(({value}) => value !== null).map(describe).join(' · ')))));
+}
+
 function drawProcesses(rates, name, view) {
   if (!view.lists_processes) return element('p.dim', 'Processes are listed with --collector.processes.');
   const {gpu} = rates, {share, active, vram, gtt} = usageColumns(gpu);
@@ -72,6 +82,6 @@ function drawDevice(rates, name, view) {
     drawFacts(rates),
     element('div.notices', troubles.map(status => notice(toneOf(status), `${status.collector}: ${status.reason}`, status))),
     drawMap(rates, name) ?? explainGap(gpu, name), !l2Picked && drawMap(rates, L2_EVENT),
-    drawWorkloads(rates, name), drawProcesses(rates, name, view),
+    drawWorkloads(rates, name), drawAssessments(rates), drawProcesses(rates, name, view),
   ];
 }

@@ -54,7 +54,7 @@ async function refresh() {
   let fresh = null;
   try {
     // An address that holds a password cannot be fetched from, and `origin` leaves it out.
-    const url = new URL(`status.json?events=${picked.event},${L2_EVENT}`, location.origin + location.pathname);
+    const url = new URL(`status.json?events=${picked.event},${L2_EVENT}&figures`, location.origin + location.pathname);
     const response = await fetch(url, {cache: 'no-store', signal: AbortSignal.timeout(5000)});
     if (!response.ok) throw new Error(`HTTP ${response.status}`);
     fresh = await response.json();

@@ -1,23 +1,32 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/result.h"
+#include "exporter/cli/common/family.h"
 #include "exporter/cli/common/signals.h"
-#include "exporter/cli/stat/stat.h"
 
 namespace wavemeter::cli {
 
-// What stat watches, and so what ends it: a command, some processes, or nothing but a signal.
-class StatSubject {
+struct SubjectOptions {
+  bool all = false;
+  std::vector<int32_t> pids;
+  std::vector<std::string> command;
+  bool no_inherit = false;
+};
+
+// What stat or record watches, and so what ends it: a command, some processes, or nothing but a signal.
+class Subject {
  public:
-  StatSubject(const StatOptions& options, Signals& signals) : options_(options), signals_(signals) {}
+  Subject(const SubjectOptions& options, Signals& signals);
 
   // Fails where a pid names no process.
   Result<> check() const;
-  // The processes whose share counts, with their descendants. Empty for whole GPUs.
-  std::vector<int32_t> roots() const;
+  // Null for whole GPUs.
+  std::shared_ptr<const Family> family() const { return family_; }
   // Such as 'make test'.
   std::string describe() const;
 
@@ -31,8 +40,9 @@ class StatSubject {
  private:
   bool has_ended();
 
-  const StatOptions& options_;
+  const SubjectOptions& options_;
   Signals& signals_;
+  std::shared_ptr<Family> family_;
   std::optional<pid_t> running_;
   int exit_status_ = 0;
 };

@@ -1,4 +1,4 @@
-#include "exporter/cli/stat/stat_subject.h"
+#include "exporter/cli/common/subject.h"
 
 #include <fmt/format.h>
 #include <sys/prctl.h>
@@ -24,35 +24,40 @@ bool is_running(int32_t pid) {
   return stat ? !stat->zombie : ::kill(pid, 0) == 0 || errno == EPERM;
 }
 
+std::shared_ptr<Family> family_of(const SubjectOptions& options) {
+  if (!options.pids.empty()) return std::make_shared<Family>(options.pids, !options.no_inherit);
+  if (options.all || options.command.empty()) return nullptr;
+  // The command's orphans are handed to this process, so all of its descendants stay ours.
+  return std::make_shared<Family>(std::vector{::getpid()}, !options.no_inherit);
+}
+
 }  // namespace
 
-Result<> StatSubject::check() const {
+Subject::Subject(const SubjectOptions& options, Signals& signals)
+    : options_(options), signals_(signals), family_(family_of(options)) {}
+
+Result<> Subject::check() const {
   const auto missing = std::ranges::find_if_not(options_.pids, is_running);
   if (missing != options_.pids.end()) return fail("-p: there is no process {}", *missing);
   return {};
 }
 
-// The command's orphans are handed to this process, so all of its descendants stay ours.
-std::vector<int32_t> StatSubject::roots() const {
-  if (options_.all || options_.command.empty() || !options_.pids.empty()) return options_.pids;
-  return {::getpid()};
-}
-
-std::string StatSubject::describe() const {
+std::string Subject::describe() const {
   if (!options_.pids.empty()) return fmt::format("process {}", fmt::join(options_.pids, ", "));
-  if (roots().empty()) return "all processes";
+  if (!family_) return "all processes";
   return fmt::format("'{}'", printable(fmt::format("{}", fmt::join(options_.command, " "))));
 }
 
-Result<> StatSubject::start() {
+Result<> Subject::start() {
   if (options_.command.empty()) return {};
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   return start_child({.arguments = options_.command, .signal_mask = signals_.original_mask()}).map([this](pid_t pid) {
     running_ = pid;
+    if (family_ && options_.pids.empty()) family_->add_command(pid);
   });
 }
 
-bool StatSubject::has_ended() {
+bool Subject::has_ended() {
   if (options_.command.empty()) {
     return signals_.stopped_by() || (!options_.pids.empty() && std::ranges::none_of(options_.pids, is_running));
   }
@@ -66,7 +71,7 @@ bool StatSubject::has_ended() {
   return !running_;
 }
 
-bool StatSubject::wait(TimePoint deadline) {
+bool Subject::wait(TimePoint deadline) {
   do {
     const auto event =
         signals_.wait(options_.pids.empty() ? deadline : std::min(deadline, Clock::now() + kPidPollPeriod));
@@ -79,7 +84,7 @@ bool StatSubject::wait(TimePoint deadline) {
   return false;
 }
 
-int StatSubject::finish() {
+int Subject::finish() {
   for (const int signal : {SIGTERM, SIGKILL}) {
     if (!running_) break;
     ::kill(*running_, signal);
