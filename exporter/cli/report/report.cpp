@@ -9,14 +9,16 @@
 namespace wavemeter::cli {
 
 Result<> run_report(const ReportOptions& options) {
-  const std::vector<std::string> paths =
-      options.files.empty() ? std::vector<std::string>{recording::kDefaultPath} : options.files;
+  std::vector<std::string> paths = options.files;
+  if (!options.input.empty()) paths.insert(paths.begin(), options.input);
+  const bool by_default = paths.empty();
+  if (by_default) paths.emplace_back(recording::kDefaultPath);
   if (paths.size() > 2) return fail("report takes one file, or two to compare");
   if (options.perfetto && paths.size() > 1) return fail("--perfetto takes one file");
   std::vector<recording::Reader> readers;
   for (const std::string& path : paths) {
     auto reader = recording::Reader::open(path);
-    if (!reader && options.files.empty() && reader.error().code == ENOENT) {
+    if (!reader && by_default && reader.error().code == ENOENT) {
       return fail("there is no {} here; \"wavemeter record\" writes it", path);
     }
     if (!reader) return Failure(reader.error());

@@ -9,6 +9,7 @@ namespace wavemeter::cli {
 
 struct ReportOptions {
   std::vector<std::string> files;  // at most two
+  std::string input;               // comes before them
   bool json = false;
   bool perfetto = false;
 };
