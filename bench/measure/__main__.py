@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import coverage, product, scaling, serving, store, tenants
+from . import coverage, product, recording, scaling, serving, store, tenants
 from .table import Table
 
 PARTS: dict[str, Callable[[], Iterator[Table]]] = {
@@ -21,6 +21,7 @@ PARTS: dict[str, Callable[[], Iterator[Table]]] = {
     "bursts": lambda: product.footprint(pods=8, cpu_target=0.01, memory_target=64),
     "shared": lambda: product.footprint(pods=64, cpu_target=0.10),
     "dispatches": product.dispatches,
+    "recording": recording.record_and_report,
     "clearing": coverage.busy_radeon,
     "scrapers": product.ten_scrapers,
     "bill": store.a_months_bill,
