@@ -1,5 +1,7 @@
 #include "exporter/figures/figures.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 

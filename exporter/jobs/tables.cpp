@@ -1,5 +1,7 @@
 #include "exporter/jobs/tables.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.h"

@@ -13,7 +13,7 @@ _wavemeter() {
   local current=${COMP_WORDS[COMP_CWORD]} command=("${COMP_WORDS[0]}") help word choices
   help=$("${command[@]}" --help 2>/dev/null)
   for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
-    # What follows belongs to the program that `stat` runs.
+    # What follows belongs to the program that `stat` or `record` runs.
     [[ $word == -- ]] && return
     if _wavemeter_commands "$help" | grep -qxF -- "$word"; then
       command+=("$word")

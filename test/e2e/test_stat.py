@@ -208,3 +208,43 @@ def test_what_cannot_be_counted_is_not_zero(workspace):
     assert re.search(r"<not counted>  sq_waves\n.* [1-9][\d,]+  gl2c_hit", done.stderr)
     assert "no profiler ioctl" in done.stderr
     assert "no AMD GPU" in workspace.run("stat", "--", "true", status=1).stderr
+
+
+def test_perfs_habits_work(serve):
+    daemon = serve("rx9070xt", {"tenants": [{"pod": "team/job", "rates": {"sq_waves": 1e6}}]})
+    told = daemon.run("stat", *"-I 800 -vv -C 0 -a --no-inherit -e amdgpu_pmu/sq_waves/ sleep 2".split()).stderr
+    assert "counted by the daemon" in told and "sq_waves: block SQ, event 4" in told
+    assert len(re.findall(r"[1-9][\d,]+  amdgpu_pmu/sq_waves/", told)) == 3
+    assert values_of(daemon.run("stat", "-j", "-e", "pmu_stub/sq_waves/", "-a", "sleep", "0.3").stderr)["pmu_stub/sq_waves/"] > 0
+    assert "flops, compute, memory" in daemon.run("stat", "-M", "flop", "true", status=1).stderr
+
+
+@needs_probes
+def test_no_inherit_leaves_the_children_out(serve):
+    daemon = serve("mi210", {})
+    for command, waves in ((TENANT.split(), TENANT_WAVES), (["sh", "-c", f"{TENANT}; true"], 0)):
+        assert values_of(daemon.run("stat", "-j", "-i", "-e", "sq_waves", "--", *command).stderr) == {"sq_waves": waves}
+
+
+@pytest.mark.parametrize("with_daemon", [False, True])
+def test_a_command_gets_its_joules_and_the_figures_that_its_events_allow(workspace, serve, with_daemon):
+    tenant = "wavemeter-emu tenant --count 1 --busy 3s --watts 300 --rate gl2c_hit=3e6 --rate gl2c_miss=1e6".split()
+    if with_daemon:
+        report = serve("mi300x", {"idle_watts": 100}).run("stat", "--", *tenant).stderr
+    else:
+        report = workspace.run("stat", "--", *tenant, gpus="mi300x", scenario={"idle_watts": 100}).stderr
+    assert re.search(r" 75\.0 % +L2 hit rate", report) and "<missing>" not in report
+    joules = float(re.search(r"([\d.]+) J +Energy", report)[1])
+    seconds = float(re.search(r"([\d.]+) seconds time elapsed", report)[1])
+    # It may be billed the idle power of the second in which it came, and of that in which it went.
+    assert 3 * 400 * 0.95 < joules < 3 * 300 + (seconds + 2) * 100
+
+
+def test_a_figure_without_its_events_is_named_as_missing(workspace):
+    done = workspace.run("stat", "-j", "-M", "flops_f32,cache,verdict", "-a", "sleep", "1", gpus="rx9070xt",
+                         scenario={"stuck_counters": True, "tenants": [{"pod": "team/job"}]})
+    rows = {row["metric"]: row for row in rows_of(done.stderr)}
+    assert {row["metric-value"] for row in rows.values()} == {"<missing>"}
+    assert rows["flops_f32"]["reason"] == "gfx1201 has no events for it"
+    assert rows["l2_hit"]["reason"] == "gl2c_hit and gl2c_miss are stuck"
+    assert "stuck" in rows["verdict"]["reason"]

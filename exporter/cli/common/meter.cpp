@@ -30,7 +30,7 @@ config::Settings own_settings(config::Settings settings) {
 bool costs_nothing(const config::Counters& counters, const std::string& name, const pm4::Target& target) {
   const auto event = pm4::find_event(target, name);
   if (!event) return true;
-  if (name != "sq_waves" && pm4::find_block(target, event->block)->bits == 32) return false;
+  if (name != "sq_waves" && pm4::find_block(target, event->block)->bits() == 32) return false;
   std::vector<pm4::Event> events = config::select_events(counters, target).events;
   if (std::ranges::count(events, name, &pm4::Event::name) != 0) return true;
   const size_t passes = pm4::plan_passes(target, events).size();

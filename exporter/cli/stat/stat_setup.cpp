@@ -1,5 +1,7 @@
 #include "exporter/cli/stat/stat_setup.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
