@@ -137,7 +137,9 @@ def test_it_borrows_for_other_events_and_gives_back_however_it_ends(serve):
     try:
         stat.wait_for_log("gl2c_hit")
         assert not is_counting(daemon)
-        assert "another wavemeter command" in daemon.run("stat", "-e", "ta_busy", "--", "true", status=1).stderr
+        assert "another wavemeter command" in daemon.run("stat", "-a", "-e", "ta_busy", "--", "true", status=1).stderr
+        late = daemon.run("stat", "-e", "ta_busy", "--gpu", "0", "--", *TENANT.split(), status=1).stderr
+        assert "another wavemeter command" in late
         stat.popen.kill()
     finally:
         stat.stop()

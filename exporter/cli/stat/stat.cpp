@@ -26,7 +26,8 @@ constexpr Duration kEnergyPatience = milliseconds(2500);
 constexpr Duration kEnergyLookPeriod = milliseconds(200);
 
 // Why some values are missing or less than exact.
-std::set<std::string> notes_on(const NodeView& view, const StatSetup& plan, const StatTally& tally, bool shares) {
+std::set<std::string> notes_on(const NodeView& view, const StatSetup& plan, const StatTally& tally, const UseTally& use,
+                               bool shares) {
   std::set<std::string> notes;
   const auto quote = [&](const GpuView& gpu, const SourceStatus* cause) {
     if (cause == nullptr || (cause->up && cause->remedy.empty())) return;
@@ -37,7 +38,14 @@ std::set<std::string> notes_on(const NodeView& view, const StatSetup& plan, cons
     if (gpu == nullptr) continue;
     const status::EventView* event = gpu->find(counter.event);
     const SourceStatus* cause = gpu->counting ? nullptr : why_not_counting(view, *gpu);
-    if (cause != nullptr && cause->reason == "standby") continue;
+    if (cause != nullptr && cause->reason == "standby") {
+      if (use.has_seen(counter.gpu)) {
+        notes.insert(fmt::format(
+            "{}: The job was gone before the counters could be borrowed, or another wavemeter command had them.",
+            counter.gpu));
+      }
+      continue;
+    }
     quote(*gpu, cause);
     if (event == nullptr || !event->counts) quote(*gpu, view.status_of("profiler_ioctl", *gpu));
     if (event != nullptr && event->stuck) quote(*gpu, view.status_of("power_state", *gpu));
@@ -140,7 +148,7 @@ class Run {
       text = fmt::format("\n GPU counter stats for {}:\n\n{}\n {:.3f} seconds time elapsed\n\n", subject_.describe(),
                          text, elapsed);
     }
-    for (const std::string& note : notes_on(view, plan_, tally_, subject_.family() != nullptr))
+    for (const std::string& note : notes_on(view, plan_, tally_, use_, subject_.family() != nullptr))
       text += wrap(" ", note, 80);
     return text;
   }
