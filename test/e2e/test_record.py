@@ -113,7 +113,9 @@ def test_each_kernel_of_a_varying_mix_gets_its_share_of_instructions_and_time(wo
                   cwd=workspace.path)
     truth = final_truth(workspace)["tenants"][0]["kernels"]
     rows = {name: row for name, row in kernels_in(workspace).items() if name in RATES}
-    assert as_launched(rows) == {name: {key: each[key] for key in ("dispatches", "waves")} for name, each in truth.items()}
+    # The truth's waves of the first kernel include ROCr's upload of the code, which has no instructions.
+    waves = {name: round(each["totals"][VALU] * RATES[name]["sq_waves"] / RATES[name][VALU]) for name, each in truth.items()}
+    assert as_launched(rows) == {name: {"dispatches": each["dispatches"], "waves": waves[name]} for name, each in truth.items()}
 
     true = shares_of({name: each["totals"][VALU] for name, each in truth.items()})
     total = sum(row["events"][VALU] for row in rows.values())

@@ -51,6 +51,9 @@ void EnergyLog::add_new(const Snapshot& snapshot, const Recorder& recorder, std:
       const double fresh = rate->second * active_seconds(usage) - logged;
       if (socket == books.sockets.end() || !socket->split_until || fresh < 1e-3) continue;
       logged += fresh;
+      if (!socket->idle_watts && !std::exchange(noted_idle_, true)) {
+        out.emplace_back(Note{"Joules include idle power, which was not known yet; energy.idle_watts sets it."});
+      }
       out.emplace_back(Energy{*gpu, *id, recorder.seconds_at(*socket->split_until), fresh, model_of(*socket, *device)});
     }
   }

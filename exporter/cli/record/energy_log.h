@@ -19,6 +19,7 @@ class EnergyLog {
  private:
   using Account = std::pair<WorkloadId, DeviceId>;
 
+  bool noted_idle_ = false;
   std::map<Account, double> joules_before_;
   std::map<std::pair<uint64_t, uint64_t>, double> logged_;  // by process and GPU
 };

@@ -47,6 +47,18 @@ Result<config::Settings> own_settings(config::Settings settings, const RecordOpt
   return settings;
 }
 
+// A short recording of a busy GPU cannot learn it. The setting is one for all boards.
+config::Settings with_daemons_idle_power(config::Settings settings, const status::NodeView& daemon) {
+  const auto differ = [](const status::GpuView& left, const status::GpuView& right) {
+    return left.model != right.model;
+  };
+  if (std::ranges::adjacent_find(daemon.gpus, differ) != daemon.gpus.end()) return settings;
+  for (const status::GpuView& gpu : daemon.gpus) {
+    if (!settings.energy.idle_watts) settings.energy.idle_watts = gpu.sensors.idle_watts;
+  }
+  return settings;
+}
+
 Result<> check_gpus(const status::NodeView& view) {
   if (std::ranges::any_of(view.gpus, &status::GpuView::kfd_id)) return {};
   return fail("there is no GPU that ROCm can use; \"wavemeter doctor\" says why");
@@ -143,7 +155,10 @@ Result<int> run_record(const RecordOptions& options, const config::Settings& giv
   auto meter = std::make_unique<Meter>(*gpu);
   const Watch watch{.family = family, .window_observer = recorder, .queue_observer = recorder};
   auto writer = meter->find_daemon(settings->path)
-                    .and_then([&](bool /*found*/) { return meter->start_collector(*settings, signals, watch); })
+                    .and_then([&](bool found) { return found ? meter->view("") : status::NodeView(); })
+                    .and_then([&](const status::NodeView& daemon) {
+                      return meter->start_collector(with_daemons_idle_power(*settings, daemon), signals, watch);
+                    })
                     .and_then([&] { return meter->fresh_view_with_energy(""); })
                     .and_then(check_gpus)
                     .and_then([&] { return recording::Writer::create(options.output); });
