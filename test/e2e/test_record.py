@@ -95,7 +95,7 @@ def test_a_running_hip_program_in_another_mount_namespace_is_recorded_without_it
     assert all(row["pids"] == [pid] for row in rows.values())
 
 
-MIXES = [("mi300x", "at_completion", (37, 110, 61), False), ("rx9070xt", "at_launch", (7, 20, 11), False),
+MIXES = [("mi300x", "at_completion", (37, 110, 61), False), ("rx9070xt", "at_launch", (50, 30, 20), False),
          ("mi300x", "at_launch", (37, 110, 61), True)]
 if "WAVEMETER_SEEDS" in os.environ:
     MIXES = [(board, read_index, packets, shared) for board in ("mi300x", "rx9070xt") for read_index in ("at_completion", "at_launch")
