@@ -1,7 +1,7 @@
 """What record takes while a tenant dispatches, and how report grows with its file."""
 
 import json
-import os
+import select
 import subprocess
 import time
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import Workspace, children_of, program, wait_until
 from harness.processes import Background
 
-from .meters import MIB, cpu_seconds_by_thread, memory_mib
+from .meters import MIB, cpu_seconds, cpu_seconds_by_thread, memory_mib
 from .product import EMULATOR_THREAD
 from .table import Table
 
@@ -42,10 +42,12 @@ def record(workspace: Workspace, board: str, file: Path) -> tuple[float, float, 
 
 def report(file: Path) -> tuple[float, float, int]:
     """CPU seconds, the peak of resident MiB, and the launches."""
-    with subprocess.Popen([program("wavemeter"), "report", "--json", file], stdout=subprocess.PIPE, text=True) as command:
-        launches = sum(json.loads(line)["launches"] for line in command.stdout or ())
-        usage = os.wait4(command.pid, 0)[2]
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, launches
+    words = [program("wavemeter"), "report", "--json", str(file)]
+    # It waits at the small pipe with its work done. Its ru_maxrss would include this process's memory.
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, pipesize=4096) as command:
+        select.select([command.stdout], [], [])
+        cpu, memory = cpu_seconds(command.pid), memory_mib(command.pid, "VmHWM")
+        return cpu, memory, sum(json.loads(line)["launches"] for line in command.communicate()[0].splitlines())
 
 
 def repeat(source: Path, copies: int, into: Path) -> None:
@@ -70,7 +72,7 @@ def record_and_report() -> Iterator[Table]:
     recording = Table(f"Recording a tenant with {len(KERNELS)} kernels", *columns)
     reporting = Table("Reporting", "File (MiB)", "CPU (s)", "Growth", "Peak resident (MiB)")
     with Workspace() as files:
-        file, longer = files.path / "wavemeter.data", files.path / "longer.data"
+        file = files.path / "wavemeter.data"
         for board in ["rx9070xt", "mi300x"]:
             with Workspace() as workspace:
                 share, memory, growth = record(workspace, board, file)
@@ -79,11 +81,12 @@ def record_and_report() -> Iterator[Table]:
                           recording.at_most(share, 0.05, "{:.1%}"), f"{memory:.0f}", recording.at_most(growth, 1, "{:.1f}"),
                           f"{file.stat().st_size / 1024 / seconds:.0f}")
         yield recording
-        least = 0.0
-        for copies in [3, 30]:
+        sizes = {copies: files.path / f"{copies}.data" for copies in [3, 30]}
+        for copies, longer in sizes.items():
             repeat(file, copies, longer)
-            cpu, memory, _ = min(report(longer) for _ in range(3))
-            growth_cell = reporting.at_most(cpu / least, 12, "{:.1f}x") if least else ""
-            reporting.add(f"{longer.stat().st_size / MIB:.1f}", f"{cpu:.2f}", growth_cell, reporting.at_most(memory, 64, "{:.0f}"))
-            least = least or cpu
+        # They take turns, so that a change of load meets both. Other load only adds time, so the least run counts.
+        least = [min(runs) for runs in zip(*([report(longer) for longer in sizes.values()] for _ in range(5)))]
+        for longer, (cpu, memory, _) in zip(sizes.values(), least):
+            ratio = reporting.at_most(cpu / least[0][0], 12, "{:.1f}x")
+            reporting.add(f"{longer.stat().st_size / MIB:.1f}", f"{cpu:.2f}", ratio, reporting.at_most(memory, 64, "{:.0f}"))
     yield reporting

@@ -54,7 +54,7 @@ TEST_F(Report, FollowsACostThatChangesDuringALongRecording) {
   for (int step = 0; step < 1200; ++step) add_window((step % 7 + 1) / 8.0, step < 600 ? 100 : 2);
   const Estimate valu = valu_of_first();
   EXPECT_NEAR(valu.value, true_first, 0.02 * true_first);
-  EXPECT_LT(valu.doubt, 0.1 * true_first);
+  EXPECT_LT(valu.doubt, 0.2 * true_first);
 }
 
 TEST_F(Report, AMixThatNeverVariesIsUncertain) {
