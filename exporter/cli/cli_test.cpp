@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "exporter/cli/common/gpu_need.h"
 #include "exporter/cli/common/text_layout.h"
 #include "exporter/cli/doctor/doctor_checks.h"
 #include "exporter/cli/doctor/doctor_report.h"
@@ -117,7 +118,8 @@ TEST(Stat, WhatWasNotCountedIsNotZeroAndNothingIsScaledUp) {
 }
 
 TEST(Stat, KeepsTheShareOfADescendantThatHasExpired) {
-  StatTally tally(plan("sq_waves").value(), {50}, node_of(with_process(gpu_at(1, 10), 51, 20, {50})));
+  StatTally tally(plan("sq_waves").value(), std::make_shared<Family>(std::vector{50}, true),
+                  node_of(with_process(gpu_at(1, 10), 51, 20, {50})));
   tally.add(node_of(with_process(with_process(gpu_at(2, 100), 51, 320, {50}), 60, 330, {1})));
   tally.add(node_of(with_process(gpu_at(3, 200), 52, 5, {51, 50})));
   EXPECT_EQ(tally.take().at(0).value, 305U);
@@ -242,6 +244,20 @@ TEST(Doctor, ReportMergesEqualFindingsAndNamesTheOddGpu) {
       format_text(report, false),
       AllOf(HasSubstr("\nok    access         Fine.\nfail  counters       b: \\x1b"), HasSubstr("Fix: Reset it."),
             HasSubstr("Failed: 1 ok, 0 skip, 0 warn, 1 fail."), Not(HasSubstr("\x1b"))));
+}
+
+TEST(GpuNeed, HoldsEmptyGpusOnlyUntilTheFamilyHasSettled) {
+  using Gpus = std::set<std::string>;
+  const TimePoint start = Clock::now();
+  GpuNeed need({"a", "b", "c"}, std::make_shared<Family>(std::vector{::getpid()}, true));
+  need.note("b", {.pid = ::getppid()}, start);
+  need.note_start();
+  EXPECT_EQ(need.wanted(start + std::chrono::hours(1)), (Gpus{"a", "c"}));
+  need.note("b", {.pid = ::getpid()}, start);
+  EXPECT_EQ(need.wanted(start), (Gpus{"a", "b", "c"}));
+  EXPECT_EQ(need.wanted(start + std::chrono::seconds(6)), Gpus{"b"});
+  need.note_start();
+  EXPECT_EQ(need.wanted(start), Gpus{"b"});
 }
 
 }  // namespace

@@ -74,6 +74,8 @@ TEST(Verdict, IsTheNearerRoofWhileActive) {
   shared.others_seconds = 7.5;
   EXPECT_EQ(assess(shared).verdict.reason,
             "while active it uses 80% of the compute units and 20% of the memory bandwidth");
+  shared.add_rate("gl2c_hit", 10, 4, 1);
+  EXPECT_THAT(assess(shared).verdict.reason, HasSubstr("up to 40% of its counts may be a neighbour's"));
 }
 
 TEST(Verdict, TellsIdleFromLaunchBound) {

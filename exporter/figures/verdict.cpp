@@ -18,6 +18,7 @@ constexpr double kBriefKernelSeconds = 20e-6;
 constexpr double kFarFromRoof = 0.3;
 // Whatever the other one is, this one limits it.
 constexpr double kNearRoof = 0.6;
+constexpr double kDoubtWorthTelling = 0.05;
 constexpr size_t kMostEventsNamed = 3;
 
 std::string percent(double ratio) { return fmt::format("{:.{}f}%", 100 * ratio, ratio > 0 && ratio < 0.01 ? 1 : 0); }
@@ -68,8 +69,12 @@ Verdict judge_by_roofs(const Work& work, const Values& values) {
     return {"launch-bound", fmt::format("a launch lasts only {:.0f} us, and {}",
                                         1e6 * work.active_seconds / *work.launches, roofs.describe())};
   }
-  return {roofs.compute >= roofs.memory ? "compute-bound" : "memory-bound",
-          roofs.describe() + (nearest < kFarFromRoof ? "; both are low, so latency may be the limit" : "")};
+  std::string reason = roofs.describe();
+  if (nearest < kFarFromRoof) reason += "; both are low, so latency may be the limit";
+  if (work.uncertain_ratio >= kDoubtWorthTelling) {
+    reason += fmt::format("; up to {} of its counts may be a neighbour's", percent(work.uncertain_ratio));
+  }
+  return {roofs.compute >= roofs.memory ? "compute-bound" : "memory-bound", reason};
 }
 
 }  // namespace

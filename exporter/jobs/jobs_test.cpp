@@ -74,5 +74,20 @@ It never used 1 of its 2 GPUs.
 )");
 }
 
+TEST(Summary, ScalesUpWhatWasCountedForPartOfTheTime) {
+  // 100 GB/s for an hour, counted in turns with other events, and then an hour in which it was not counted.
+  const JobRecord first{.gpu = "a",
+                        .board = {"gfx90a", 104, 416, 1, 1700, 4096, 1600, 1},
+                        .active = 1h,
+                        .allocated = 1h,
+                        .events = {{"tcc_ea_rdreq", 1800 * 100'000'000'000 / 64}, {"tcc_ea_rdreq_32b", 0}},
+                        .missed = {{"tcc_ea_rdreq", Duration(30min).count()}}};
+  EXPECT_THAT(json_line(row_of("node", first)), HasSubstr(R"("figures":{"mem_read":100000000000.0})"));
+  JobSummary summary;
+  summary.add(first);
+  summary.add({.gpu = "a", .board = first.board, .active = 1h, .allocated = 1h});
+  EXPECT_THAT(summary.text("7", "node"), HasSubstr("On a, Memory reads 100 GB/s (6% of the peak)."));
+}
+
 }  // namespace
 }  // namespace wavemeter::jobs

@@ -16,6 +16,11 @@ double count_of(const Usage& usage, std::string_view event) {
   return static_cast<double>(count);
 }
 
+double uncertain_of(const Usage& usage, std::string_view event) {
+  const auto found = std::ranges::find(usage.uncertain, event, &NamedCounts::value_type::first);
+  return found != usage.uncertain.end() ? static_cast<double>(found->second) : 0;
+}
+
 const Usage* usage_on(const accounting::WorkloadTotals& workload, DeviceId device) {
   const auto usage = std::ranges::find(workload.devices, device, &Usage::device);
   return usage != workload.devices.end() ? &*usage : nullptr;
@@ -62,7 +67,8 @@ std::optional<figures::Work> RecentWork::of(WorkloadId workload, const Usage& us
   work.waiting_seconds = to_seconds(usage.waiting.value_or(Duration{}) - before.waiting.value_or(Duration{}));
   if (usage.packets) work.launches = static_cast<double>(*usage.packets - before.packets.value_or(0));
   for (const auto& [event, seconds] : counted_seconds_) {
-    work.rates[event] = std::max(0.0, count_of(usage, event) - count_of(before, event)) / seconds;
+    work.add_rate(event, std::max(0.0, count_of(usage, event) - count_of(before, event)),
+                  uncertain_of(usage, event) - uncertain_of(before, event), seconds);
   }
   return work;
 }

@@ -120,6 +120,7 @@ class Run {
       figures::Work work = use_.take(gpu.name(), to_seconds(counted_from.time_since_epoch()));
       if (!request_.shows_figures || !use_.has_seen(gpu.name())) continue;
       tally_.add_rates(gpu.name(), work);
+      if (!request_.choice.empty()) uncertain_ratio_ = std::max(uncertain_ratio_, work.uncertain_ratio);
       const std::string lines =
           format_figures(gpu.name(), figures::assess(work), request_.choice, options_.format, interval_end);
       text += options_.format.is_table() && !interval_end && !text.empty() && !lines.empty() ? "\n" + lines : lines;
@@ -150,6 +151,10 @@ class Run {
     }
     for (const std::string& note : notes_on(view, plan_, tally_, use_, subject_.family() != nullptr))
       text += wrap(" ", note, 80);
+    if (uncertain_ratio_ >= 0.005) {
+      text += fmt::format(" Up to {:.0f}% of the counts behind these figures may be a neighbour's.\n",
+                          100 * uncertain_ratio_);
+    }
     return text;
   }
 
@@ -166,6 +171,7 @@ class Run {
   StatTally tally_;
   UseTally use_;
   std::FILE* out_;
+  double uncertain_ratio_ = 0;  // of the counts behind figures
   TimePoint began_ = Clock::now();
 };
 

@@ -85,7 +85,7 @@ void StatTally::add_rates(const std::string& gpu, figures::Work& work) const {
     if (progress.stuck || progress.seconds <= 0) continue;
     uint64_t count = 0;
     for (const auto& [place, sum] : progress.sums) count += sum;
-    work.rates[counter.event] = static_cast<double>(count) / progress.seconds;
+    work.add_rate(counter.event, static_cast<double>(count), static_cast<double>(progress.uncertain), progress.seconds);
   }
 }
 
