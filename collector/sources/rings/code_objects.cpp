@@ -67,6 +67,13 @@ std::string CodeObjects::uri_at(uint64_t link, uint64_t base) {
   return uri;
 }
 
+// The next object may have the same link, address and URI, but its first page has its kernels' names.
+size_t CodeObjects::fingerprint_of(uint64_t link, uint64_t base) {
+  std::string page(kPageBytes, '\0');
+  memory_.read(base, std::as_writable_bytes(std::span(page)));
+  return std::hash<std::string>()(page + uri_at(link, base));
+}
+
 // Where the file lies that it was loaded from: memory://PID#offset=ADDRESS&size=N, or file://PATH#offset=N&size=N.
 std::optional<uint64_t> CodeObjects::source_of(std::string_view uri) {
   constexpr std::string_view kOffset = "#offset=";
@@ -99,7 +106,6 @@ std::vector<std::string> CodeObjects::names_of(std::span<const uint64_t> descrip
 
   std::vector<std::string> names(descriptors.size());
   auto current = links.end();
-  std::string uri;
   Symbols symbols;
   size_t bytes = 0;
   for (const size_t index : order) {
@@ -112,14 +118,13 @@ std::vector<std::string> CodeObjects::names_of(std::span<const uint64_t> descrip
     const auto [base, link] = *std::prev(above);
     if (std::exchange(current, std::prev(above)) != std::prev(above)) {
       if (bytes > kMostBytesAtOnce) break;
-      uri = uri_at(link, base);
-      symbols = symbols_of(base, uri);
+      symbols = symbols_of(base, uri_at(link, base));
       bytes += symbols.bytes();
     }
     names[index] = symbols.kernel_at(descriptor - base);
     if (names[index].empty()) continue;
-    Named& named = named_.try_emplace(base, Named{link, uri}).first->second;
-    named.descriptors.push_back(descriptor);
+    if (!named_.contains(base)) named_[base] = {link, fingerprint_of(link, base)};
+    named_[base].descriptors.push_back(descriptor);
   }
   return names;
 }
@@ -128,7 +133,7 @@ std::vector<uint64_t> CodeObjects::take_unloaded() {
   std::vector<uint64_t> unloaded;
   std::erase_if(named_, [&](const auto& entry) {
     const auto& [base, named] = entry;
-    if (uri_at(named.link, base) == named.uri || has_gone()) return false;
+    if (fingerprint_of(named.link, base) == named.fingerprint || has_gone()) return false;
     unloaded.insert(unloaded.end(), named.descriptors.begin(), named.descriptors.end());
     return true;
   });

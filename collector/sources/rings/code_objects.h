@@ -31,13 +31,14 @@ class CodeObjects {
   };
   struct Named {
     uint64_t link = 0;
-    std::string uri;
+    size_t fingerprint = 0;
     std::vector<uint64_t> descriptors;
   };
 
   // The links' addresses, by their objects'.
   std::map<uint64_t, uint64_t> walk();
   std::string uri_at(uint64_t link, uint64_t base);
+  size_t fingerprint_of(uint64_t link, uint64_t base);
   std::optional<uint64_t> source_of(std::string_view uri);
   Symbols symbols_of(uint64_t base, std::string_view uri);
 

@@ -1,5 +1,6 @@
 // Rings and queues in this process's own memory.
 #include <elf.h>
+#include <fcntl.h>
 #include <gmock/gmock.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -7,9 +8,11 @@
 #include <cstring>
 #include <map>
 
+#include "collector/sources/rings/code_objects.h"
 #include "collector/sources/rings/queue_search.h"
 #include "collector/sources/rings/ring_reader.h"
 #include "test/support/heap_meter.h"
+#include "test/support/temp_tree.h"
 
 namespace wavemeter::activity {
 namespace {
@@ -42,7 +45,9 @@ TEST(Waves, AreThoseOfEachWorkgroupAddedUp) {
 
 // A loaded code object with one kernel.
 struct alignas(4096) CodeObject {
-  explicit CodeObject(const std::string& name) { (name + ".kd").copy(strings.data() + 1, strings.size() - 2); }
+  explicit CodeObject(const std::string& name, const char* suffix = ".kd") {
+    (name + suffix).copy(strings.data() + 1, strings.size() - 2);
+  }
   uint64_t kernel() const { return address_of(&descriptor); }
 
   Elf64_Ehdr header{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
@@ -57,6 +62,52 @@ struct alignas(4096) CodeObject {
   std::array<char, 64> strings{};
   alignas(4096) std::array<uint16_t, 32> descriptor{};
 };
+
+// A stand-in for ROCr, whose list has one code object.
+class Names : public ::testing::Test {
+ protected:
+  Names() {
+    const CodeObject library("_amdgpu_r_debug", "");
+    tree.write("libhsa-runtime64.so", std::string(reinterpret_cast<const char*>(&library), sizeof library));
+    const UniqueFd file(::open(tree.path("libhsa-runtime64.so").c_str(), O_RDONLY));
+    rocr =
+        static_cast<CodeObject*>(::mmap(nullptr, sizeof library, PROT_READ | PROT_WRITE, MAP_PRIVATE, file.get(), 0));
+    const uint64_t first = address_of(&link);
+    std::memcpy(&rocr->descriptor[4], &first, sizeof first);
+  }
+  ~Names() override { ::munmap(rocr, sizeof *rocr); }
+
+  std::string name_at(uint64_t descriptor) { return objects.names_of({&descriptor, 1}).at(0); }
+
+  const testing::TempTree tree;
+  CodeObject* rocr;
+  std::unique_ptr<CodeObject> loaded = std::make_unique<CodeObject>("gemm");
+  std::array<char, 128> uri{};
+  std::array<uint64_t, 4> link{address_of(loaded.get()), address_of(&uri)};
+  CodeObjects objects{own_memory()};
+};
+
+TEST_F(Names, ComeFromAListThatMayLoop) {
+  link[3] = address_of(&link);
+  EXPECT_EQ(name_at(loaded->kernel()), "gemm");
+  EXPECT_EQ(name_at(loaded->kernel() + 64), "");
+  EXPECT_EQ(name_at(64), "");
+}
+
+TEST_F(Names, ComeFromTheSourceWhereTheLoadedCopyCannotBeRead) {
+  const auto source = std::make_unique<CodeObject>("softmax");
+  fmt::format("memory://1#offset={:#x}&size=8192", address_of(source.get())).copy(uri.data(), uri.size());
+  loaded->header = {};
+  EXPECT_EQ(name_at(loaded->kernel()), "softmax");
+}
+
+TEST_F(Names, EndWhenAnotherObjectTakesTheSamePlace) {
+  ASSERT_EQ(name_at(loaded->kernel()), "gemm");
+  EXPECT_THAT(objects.take_unloaded(), ::testing::IsEmpty());
+  *loaded = CodeObject("norm");
+  EXPECT_THAT(objects.take_unloaded(), ::testing::ElementsAre(loaded->kernel()));
+  EXPECT_EQ(name_at(loaded->kernel()), "norm");
+}
 
 class Ring : public ::testing::Test {
  protected:

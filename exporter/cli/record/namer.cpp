@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "base/clocks.h"
 #include "base/text.h"
 #include "collector/sources/rings/code_objects.h"
 
@@ -35,9 +36,14 @@ class Namer::State {
     answered_.wait_for(lock, kPatience, [this] { return outstanding_ == 0; });
   }
 
-  News take() {
+  std::vector<Name> take_names() {
     const std::scoped_lock lock(mutex_);
-    return std::exchange(news_, {});
+    return std::exchange(names_, {});
+  }
+
+  std::vector<KernelPlace> take_unloaded() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(unloaded_, {});
   }
 
   Duration step() {
@@ -46,9 +52,10 @@ class Namer::State {
     lock.unlock();
     for (const auto& [process, questions] : asked) answer(process, questions);
     if (const TimePoint now = Clock::now(); now >= next_check_) {
+      const Duration before = thread_cpu_time();
       find_unloaded();
-      // However many code objects there are, this takes a hundredth of the time.
-      next_check_ = now + std::max(kUnloadCheckPeriod, 100 * (Clock::now() - now));
+      // However many code objects there are, this takes a hundredth of a core at most.
+      next_check_ = now + std::max(kUnloadCheckPeriod, 100 * (thread_cpu_time() - before));
     }
     return kUnloadCheckPeriod;
   }
@@ -69,7 +76,7 @@ class Namer::State {
       std::string name = valid_utf8(names[at]);
       if (name.empty() || name_bytes_ + name.size() > kMostNameBytes) continue;
       name_bytes_ += name.size();
-      news_.names.push_back({questions.kernels[at], std::move(name)});
+      names_.push_back({questions.kernels[at], std::move(name)});
     }
     outstanding_ -= names.size();
     answered_.notify_all();
@@ -80,7 +87,7 @@ class Namer::State {
       auto& [process, objects] = *next;
       for (const uint64_t address : objects.take_unloaded()) {
         const std::scoped_lock lock(mutex_);
-        news_.unloaded.push_back({process, address});
+        unloaded_.push_back({process, address});
       }
       next = objects.has_gone() ? objects_.erase(next) : std::next(next);
     }
@@ -96,7 +103,8 @@ class Namer::State {
   std::condition_variable answered_;
   std::map<ProcessKey, Questions> questions_;
   size_t outstanding_ = 0;
-  News news_;
+  std::vector<Name> names_;
+  std::vector<KernelPlace> unloaded_;
 };
 
 Namer::Namer(std::string procfs)
@@ -112,6 +120,8 @@ void Namer::ask(uint64_t kernel, KernelPlace place) {
 
 void Namer::await_answers() { state_->await_answers(); }
 
-Namer::News Namer::take() { return state_->take(); }
+std::vector<Name> Namer::take_names() { return state_->take_names(); }
+
+std::vector<KernelPlace> Namer::take_unloaded() { return state_->take_unloaded(); }
 
 }  // namespace wavemeter::recording

@@ -19,11 +19,6 @@ struct KernelPlace {
 // Looks kernels' names up at once, before their process can end. It has a thread, since a tenant can make it wait.
 class Namer {
  public:
-  struct News {
-    std::vector<Name> names;
-    std::vector<KernelPlace> unloaded;  // another kernel may come to lie there
-  };
-
   explicit Namer(std::string procfs);
   Namer(const Namer&) = delete;
   Namer& operator=(const Namer&) = delete;
@@ -32,7 +27,9 @@ class Namer {
   void ask(uint64_t kernel, KernelPlace place);
   // Waits a little for the answers that are outstanding.
   void await_answers();
-  News take();
+  std::vector<Name> take_names();
+  // Another kernel may come to lie in these places.
+  std::vector<KernelPlace> take_unloaded();
 
  private:
   class State;

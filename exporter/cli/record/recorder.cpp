@@ -90,6 +90,7 @@ void Recorder::add_read(const QueueSighting& sighting, bool recorded, OnGpu& gpu
     const KernelPlace place{sighting.process, dispatches.kernel};
     return {recorded ? number_for(place) : neighbours_number(place), dispatches.waves};
   };
+  for (const KernelPlace& place : namer_.take_unloaded()) kernels_.erase(place);
   passed_.resize(sighting.passed.size());
   std::ranges::transform(sighting.passed, passed_.begin(), numbered);
   gpu.was_used |= recorded && sighting.unread > 0;
@@ -138,11 +139,9 @@ void Recorder::stop() {
 }
 
 std::vector<Entry> Recorder::take(TimePoint now, void (WindowCutter::*cut)(double, std::vector<Entry>&)) {
-  Namer::News news = namer_.take();
   const double time = seconds_at(now);
   const std::scoped_lock lock(mutex_);
-  for (const KernelPlace& place : news.unloaded) kernels_.erase(place);
-  std::ranges::move(news.names, std::back_inserter(entries_));
+  std::ranges::move(namer_.take_names(), std::back_inserter(entries_));
   for (auto& [device, gpu] : gpus_) {
     if (gpu.is_described) (gpu.cutter.*cut)(time, entries_);
   }

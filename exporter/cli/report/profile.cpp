@@ -73,8 +73,13 @@ void add_notes(const Profilers& profilers, Profile& profile) {
         event.name);
   }
   for (const auto& [gap, events] : gaps) notes.push_back(fmt::format("{}: {}.", gap, fmt::join(events, ", ")));
-  if (!profile.lines.empty() && !profile.total.joules)
-    notes.emplace_back("Joules are missing: no energy was measured.");
+  const double unmetered =
+      sum_over(profilers, [](const Profiler& each) { return std::max(each.end - each.energy_until, 0.0); });
+  if (!profile.lines.empty() && !profile.total.joules) {
+    notes.emplace_back("Joules are missing: no energy was read while these kernels ran.");
+  } else if (unmetered > 0.05 * sum_over(profilers, &Profiler::seconds)) {
+    notes.push_back(fmt::format("Joules lack the last {:.1f} s of work, after which no energy was read.", unmetered));
+  }
 }
 
 }  // namespace

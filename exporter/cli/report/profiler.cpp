@@ -54,6 +54,7 @@ void Profiler::add(Window&& window) {
 }
 
 void Profiler::add(Energy&& energy) {
+  energy_until = energy.until;
   cells_ += energy.model.size();
   energies_.push_back(std::move(energy));
   if (energies_.size() > kMostEnergies || cells_ > kMostCells) finish();

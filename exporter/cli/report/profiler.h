@@ -42,6 +42,7 @@ class Profiler {
 
   double unread = 0;
   double end = 0;
+  double energy_until = 0;
 
  private:
   void weigh_read_indices(const Window& window);
