@@ -1,6 +1,7 @@
 // Rings and queues in this process's own memory.
 #include <elf.h>
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
