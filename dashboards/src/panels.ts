@@ -6,6 +6,7 @@ import * as prometheus from "@grafana/grafana-foundation-sdk/prometheus";
 import * as statPanel from "@grafana/grafana-foundation-sdk/stat";
 import * as tablePanel from "@grafana/grafana-foundation-sdk/table";
 import * as timeseries from "@grafana/grafana-foundation-sdk/timeseries";
+import * as xychart from "@grafana/grafana-foundation-sdk/xychart";
 
 /** Grafana's unit ids. It accepts any string, and silently prints a misspelt one as a suffix. */
 export type Unit =
@@ -19,6 +20,7 @@ export type Unit =
   | "bytes"
   | "Bps"
   | "ops"
+  | "flops"
   | "s"
   | "suffix: h";
 
@@ -35,7 +37,12 @@ export interface Column {
   query: string;
 }
 
-export type Panel = statPanel.PanelBuilder | timeseries.PanelBuilder | tablePanel.PanelBuilder | heatmap.PanelBuilder;
+export type Panel =
+  | statPanel.PanelBuilder
+  | timeseries.PanelBuilder
+  | tablePanel.PanelBuilder
+  | heatmap.PanelBuilder
+  | xychart.PanelBuilder;
 
 export const datasource = { type: "prometheus", uid: "${datasource}" };
 
@@ -63,17 +70,19 @@ export function stat(heading: Heading, unit: Unit, expression: string): Panel {
     .withTarget(query(expression, 0).instant());
 }
 
-/** Lines, by their legends. */
-export function graph(heading: Heading, unit: Unit, lines: Record<string, string>): timeseries.PanelBuilder {
-  const legend = new common.VizLegendOptionsBuilder()
+const legendBelow = () =>
+  new common.VizLegendOptionsBuilder()
     .showLegend(true)
     .displayMode(common.LegendDisplayMode.List)
     .placement(common.LegendPlacement.Bottom);
+
+/** Lines, by their legends. */
+export function graph(heading: Heading, unit: Unit, lines: Record<string, string>): timeseries.PanelBuilder {
   return headed(new timeseries.PanelBuilder(), heading, 8, 8)
     .unit(unit)
     .axisSoftMin(0)
     .showPoints(common.VisibilityMode.Never)
-    .legend(legend)
+    .legend(legendBelow())
     .tooltip(
       new common.VizTooltipOptionsBuilder().mode(common.TooltipDisplayMode.Multi).sort(common.SortOrder.Descending),
     )
@@ -87,19 +96,49 @@ export function stack(heading: Heading, unit: Unit, lines: Record<string, string
     .stacking(new common.StackingConfigBuilder().mode(common.StackingMode.Normal).group("A"));
 }
 
-/** One row for each set of labels, sorted by the first column. Every column must have the same label names. */
-export function table(heading: Heading, columns: [Column, ...Column[]]): tablePanel.PanelBuilder {
+/** Gives a panel one row for each set of labels. Every column must have the same label names. */
+function withColumns<P extends Panel>(panel: P, columns: Column[]): P {
   const field = (index: number) => (columns.length > 1 ? `Value #${refId(index)}` : "Value");
   const renameByName = Object.fromEntries(columns.map(({ name }, index) => [field(index), name]));
-  const panel = headed(new tablePanel.PanelBuilder(), heading, 24, 9)
-    .filterable(true)
+  panel
     .targets(
       columns.map((column, index) => query(column.query, index).instant().format(prometheus.PromQueryFormat.Table)),
     )
     .withTransformation({ id: "merge", options: {} })
-    .withTransformation({ id: "organize", options: { excludeByName: { Time: true }, renameByName } })
-    .sortBy([new common.TableSortByFieldStateBuilder().displayName(columns[0].name).desc(true)]);
+    .withTransformation({ id: "organize", options: { excludeByName: { Time: true }, renameByName } });
   for (const { name, unit } of columns) panel.overrideByName(name, [{ id: "unit", value: unit }]);
+  return panel;
+}
+
+/** Sorted by the first column. */
+export function table(heading: Heading, columns: [Column, ...Column[]]): tablePanel.PanelBuilder {
+  return withColumns(headed(new tablePanel.PanelBuilder(), heading, 24, 9), columns)
+    .filterable(true)
+    .sortBy([new common.TableSortByFieldStateBuilder().displayName(columns[0].name).desc(true)]);
+}
+
+// Grafana takes the options of an XY chart without a version for those from before 11.1, and rewrites them.
+class VersionedXyChart extends xychart.PanelBuilder {
+  constructor() {
+    super();
+    this.internal.pluginVersion = "11.1.0";
+  }
+}
+
+/** Points on logarithmic axes. Those with one value of the label `series` are joined from left to right. */
+export function scatter(heading: Heading, x: Column, y: Column): Panel {
+  const byName = ({ name }: Column) => ({ matcher: { id: "byName", options: name } });
+  const panel = withColumns(headed(new VersionedXyChart(), heading, 24, 14), [x, y])
+    .withTransformation({ id: "sortBy", options: { sort: [{ field: x.name }] } })
+    .withTransformation({ id: "partitionByValues", options: { fields: ["series"], naming: { asLabels: true } } })
+    .mapping(xychart.SeriesMapping.Auto)
+    .series([new xychart.XYSeriesConfigBuilder().x(byName(x)).y(byName(y))])
+    .show(xychart.XYShowMode.PointsAndLines)
+    .pointSize({ fixed: 8 })
+    .scaleDistribution(new common.ScaleDistributionConfigBuilder().type(common.ScaleDistribution.Log).log(10))
+    .legend(legendBelow())
+    .tooltip(new common.VizTooltipOptionsBuilder().mode(common.TooltipDisplayMode.Single));
+  for (const { name } of [x, y]) panel.overrideByName(name, [{ id: "custom.axisLabel", value: name }]);
   return panel;
 }
 

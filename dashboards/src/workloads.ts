@@ -1,5 +1,6 @@
 import { filter, graph, linkedToGpu, page, stack, table } from "./panels.js";
 import { DEVICE, NODE, WORKLOAD, byWorkload, memoryHeld, named, nodeFilter, overRange, rate } from "./queries.js";
+import { roofline } from "./roofline.js";
 
 const CHOSEN = `${NODE}, namespace=~"$namespace", pod=~"$pod"`;
 const ALL_SERIES = "amdgpu_workload_energy_joules_total";
@@ -54,6 +55,53 @@ const use = [
   }),
 ];
 
+const figure = (name: string) => `workload:amdgpu_${name}:rate5m{${CHOSEN}}`;
+const meanOverDevices = (name: string) => `avg by (workload) (sum by (workload, ${DEVICE}) (${named(figure(name))}))`;
+// Containers' ratios do not add up.
+const highestPerDevice = (name: string) => `max by (${WORKLOAD}, ${DEVICE}) (${figure(name)})`;
+const byPrecision = (line: (name: string) => string) =>
+  Object.fromEntries(
+    ["flops_f64", "flops_f32", "flops_f16", "flops_bf16", "flops_f8", "ops_i8"].map((name) => [
+      `{{workload}} ${name.replace(/.*_/, "")}`,
+      `topk(10, ${line(name)} > 0)`,
+    ]),
+  );
+
+const limits = [
+  linkedToGpu(
+    table({ title: "Against the roofs", help: "Now. A figure whose events are not counted is blank." }, [
+      { name: "Compute use", unit: "percentunit", query: perDevice(figure("compute_use")) },
+      { name: "Memory use", unit: "percentunit", query: perDevice(figure("mem_traffic_of_peak")) },
+      { name: "Busy", unit: "percentunit", query: perDevice(active) },
+      { name: "FLOP/s", unit: "flops", query: perDevice(figure("flops")) },
+      { name: "Traffic", unit: "Bps", query: perDevice(figure("mem_traffic")) },
+      { name: "Occupancy", unit: "percentunit", query: highestPerDevice("occupancy") },
+      { name: "L2 hits", unit: "percentunit", query: highestPerDevice("l2_hit") },
+    ]),
+  ),
+  graph(
+    { title: "FLOP/s by precision", help: "Vector and matrix units, from MI200 on; the top 10 of each.", width: 12 },
+    "flops",
+    byPrecision((name) => byWorkload(figure(name))),
+  ),
+  graph(
+    { title: "Share of the peak FLOP/s", help: "The mean over a workload's devices; the top 10 of each.", width: 12 },
+    "percentunit",
+    byPrecision((name) => meanOverDevices(`${name}_of_peak`)),
+  ),
+  graph({ title: "Memory bandwidth", help: "The top 10 of each. It needs the memory preset." }, "Bps", {
+    "{{workload}} read": `topk(10, ${byWorkload(`(${figure("mem_read")} or ${figure("mem_read_at_most")})`)})`,
+    "{{workload}} written": `topk(10, ${byWorkload(figure("mem_write"))})`,
+  }),
+  graph({ title: "Share of the peak bandwidth", help: "The mean over a workload's devices; the top 20." }, "percentunit", {
+    "{{workload}}": top(meanOverDevices("mem_traffic_of_peak")),
+  }),
+  graph({ title: "Occupancy", help: "Wave slots in use, while busy; the 20 lowest." }, "percentunit", {
+    "{{workload}}": `bottomk(20, avg by (workload) (${named(figure("occupancy"))}))`,
+  }),
+  roofline(CHOSEN),
+];
+
 const stragglers = [
   graph(
     {
@@ -94,6 +142,7 @@ export const workloads = page({
   rows: {
     "Who holds a GPU and does not use it?": idle,
     "What does each workload do?": use,
+    "What holds each workload back?": limits,
     "Where is the straggler, and who is about to run out of memory?": stragglers,
   },
 });

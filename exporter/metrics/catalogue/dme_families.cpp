@@ -126,7 +126,7 @@ void xccs(const Row& /*row*/, const Gpu& gpu, Writer& out) {
   }
 }
 
-// The formulas are those of dashboards/src/formulas.ts.
+// The formulas are those of pm4/data/formulas.table.
 Value per_busy_cycle(const Gpu& gpu, std::string_view event, double units) {
   return gpu.rate(event) / (gpu.busy_cycles() * units);
 }
