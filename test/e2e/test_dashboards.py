@@ -14,6 +14,7 @@ import time
 import mock_kubelet
 import pytest
 import yaml
+from bottlenecks import MI300X_PEAKS
 from harness import ROOT, Exporter, Prometheus, Workspace
 from harness.processes import Background
 
@@ -76,6 +77,31 @@ def has_data(prometheus, target, values):
     return any(wanted <= line["metric"].keys() and math.isfinite(float(line["values"][-1][1])) for line in lines)
 
 
+def check_roofline(prometheus):
+    """Both coordinates are read at one time, and paired as Grafana pairs them."""
+    dashboard = DASHBOARDS["workloads"]
+    values, now = variables_of(dashboard, prometheus), time.time() - 2
+
+    def by_labels(query, *labels):
+        return {tuple(s.labels[label] for label in labels): s.value for s in prometheus.query(query, time=now)}
+
+    queries = [expand(target["expr"], values) for title, target in queries_of(dashboard) if title == "Roofline"]
+    xs, ys = (by_labels(query, "series", "point") for query in queries)
+    assert xs.keys() == ys.keys()
+    lines = {}
+    for (series, point), x in sorted(xs.items()):
+        lines.setdefault(series, []).extend([x, ys[series, point]])
+
+    # The Radeon counts no FLOPs, so it has no roof, and adds nothing to its tenants' points.
+    wanted = {f"AMD Instinct MI300X (emulated) {precision}": [0.1, 0.53e12, peak / 5.3e12, peak, 10_000, peak]
+              for precision, peak in MI300X_PEAKS.items() if precision not in ("bf16", "i8")}
+    intensity, flops = (by_labels(f'workload:amdgpu_{name}:rate5m{{kind="pod"}}', "namespace", "pod")
+                        for name in ("flops_per_byte", "flops"))
+    wanted |= {"/".join(pod): [intensity[pod], flops[pod]] for pod in flops}
+    lines.pop("unattributed", None)
+    assert len(flops) == 2 and lines == {name: pytest.approx(line, rel=0.01) for name, line in wanted.items()}
+
+
 def wait_for_all(items, condition):
     """Returns the items for which the condition never held."""
     left = list(items)
@@ -117,7 +143,7 @@ def fleet():
     """A Prometheus with the chart's rules, and the node that it scrapes."""
     with contextlib.ExitStack() as running:
         workspace = running.enter_context(Workspace())
-        flags = ["--counters.events=default,memory", *start_kubelet(running, workspace)]
+        flags = ["--counters.events=default,memory,matrix,flops", *start_kubelet(running, workspace)]
         node = running.enter_context(Exporter("rx9070xt,mi300x", SCENARIO, flags=flags))
         usage = RULE_FILES[2].read_text()
         for slow, fast in BILLING_TIMES.items():
@@ -135,6 +161,8 @@ def test_every_panel_has_data_and_every_rule_evaluates():
             assert queries_of(dashboard)
             empty = wait_for_all(queries_of(dashboard), lambda query: has_data(prometheus, query[1], values))
             assert [(name, title, target["expr"]) for title, target in empty] == []
+
+        check_roofline(prometheus)
 
         values = variables_of(DASHBOARDS["gpu"], prometheus, gpu=RADEON)
         maps = [panel["targets"][0]["expr"] for panel in DASHBOARDS["gpu"]["panels"] if panel["type"] == "heatmap"]
@@ -208,6 +236,7 @@ def test_every_metric_and_label_that_is_queried_is_in_the_catalogue():
 @pytest.mark.slow
 def test_the_committed_files_are_what_the_sources_generate(tmp_path):
     sources = shutil.copytree(ROOT / "dashboards", tmp_path / "sources", ignore=shutil.ignore_patterns("node_modules"))
+    shutil.copytree(ROOT / "pm4/data", tmp_path / "pm4/data")
     subprocess.run(["npm", "ci", "--silent", "--prefer-offline"], cwd=sources, check=True)
     subprocess.run(["npm", "run", "--silent", "generate", "--", tmp_path / "chart"], cwd=sources, check=True)
     generated = [path.relative_to(tmp_path / "chart") for path in tmp_path.glob("chart/*/*")]

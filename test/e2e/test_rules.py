@@ -94,6 +94,30 @@ def test_the_rules_give_amds_formulas_when_each_event_is_counted_for_a_different
     check_counter_rules(workspace, series, expected)
 
 
+def test_workloads_on_one_partition_get_their_own_figures_from_the_events_that_are_there(workspace):
+    series = {}
+    for partition in (0, 1):
+        here = f'gpu="a", partition="{partition}"'
+        board = {"compute_units": 4, "simds": 16, "xccs": 2, "max_clock_hertz": 100, "memory_bus_width": 80,
+                 "max_memory_clock_hertz": 1000}
+        series |= {f"amdgpu_{name}{{{here}}}": f"{size}x6" for name, size in board.items()}
+        series[f'amdgpu_info{{{here}, target="gfx942"}}'] = "1x6"
+    # The seconds of a minute for which each is counted, and the rates of two pods.
+    events = {"tcc_ea0_rdreq": (20, 100, 10), "tcc_bubble": (30, 50, 0), "sq_active_inst_valu": (15, 40, 200),
+              "sq_valu_mfma_busy_cycles": (45, 800, 160), "sq_insts_valu_mfma_mops_bf16": (10, 400, 0),
+              "sq_wave_cycles": (15, 1200, 80), "grbm_busy": (60, 150, 50), "gl2c_hit": (60, 3, 0), "gl2c_miss": (20, 1, 0)}
+    for event, (seconds, *rates) in events.items():
+        series[f'amdgpu_event_seconds_total{{{here}, event="{event}"}}'] = f"600+{seconds}x6"
+        for pod, rate in zip(["first", 'se\\"cond}'], rates):
+            series[f'amdgpu_workload_{event}_total{{{here}, pod="{pod}"}}'] = f"{rate * 600}+{rate * seconds}x6"
+    first = {"mem_traffic": 9600, "mem_traffic_of_peak": 0.48, "compute_use": 0.5, "vector_use": 0.1, "occupancy": 0.5,
+             "l2_hit": 0.75, "flops_bf16": 204_800, "flops_bf16_of_peak": 0.25, "mem_read": None, "flops": None}
+    second = {"mem_traffic": 640, "compute_use": 0.5, "matrix_use": 0.1, "occupancy": 0.1, "l2_hit": None}
+    expected = {f'workload:amdgpu_{name}:rate5m{{pod{relation}"first"}}': value
+                for relation, figures in {"=": first, "!=": second}.items() for name, value in figures.items()}
+    check_counter_rules(workspace, series, expected)
+
+
 def test_ratios_survive_summed_dimensions_and_an_idle_gpu_has_none(workspace):
     series = device("summed", "gfx942") | device("idle", "gfx942") | busy("summed", 0.1)
     series |= counted("summed", "sq_busy_cu_cycles", [25] * 4, 30, label=None)

@@ -1,0 +1,95 @@
+"""Each workload's figures in a real Prometheus, against what four emulated tenants truly do, and each board's peaks."""
+
+import re
+from dataclasses import dataclass
+
+import pytest
+from bottlenecks import BOARDS, MI300X_PEAKS, TENANTS, per_second, start_node, true_figures
+from harness import ROOT, Exporter, Prometheus
+
+RULES = ROOT / "charts/wavemeter/rules/counters.yaml"
+SCRAPES = 16
+FIGURE = "workload:amdgpu_(.+):rate5m"
+# AMD's data sheets. Operations are those of the matrix units, without sparsity. The MI355X's "8 TB/s" are 8,192
+# bits at 8 Gb/s.
+BYTES_PER_SECOND = {"mi355x": 8192e9, "mi300x": 5.3e12, "mi210": 1638.4e9, "mi100": 1228.8e9, "mi50": 1024e9, "vega64": 483.8e9,
+                    "rx9070xt": 640e9, "rx7900xtx": 960e9, "rx6900xt": 512e9, "strix-halo": 256e9}
+OPERATIONS_PER_SECOND = {
+    "mi355x": {"f64": 78.6e12, "f32": 157.3e12, "f16": 2516.6e12, "bf16": 2516.6e12, "f8": 5033.2e12, "i8": 5033.2e12},
+    "mi300x": MI300X_PEAKS,
+    "mi210": {"f64": 45.3e12, "f32": 45.3e12, "f16": 181e12, "bf16": 181e12, "i8": 181e12},
+}
+
+
+@dataclass
+class Measured:
+    """A node that still runs, and what its truth and Prometheus said of the same seconds."""
+
+    board: str
+    node: Exporter
+    prometheus: Prometheus
+    before: dict
+    after: dict
+    recorded: dict[str, dict[str, float]]  # by tenant and figure
+
+
+def recorded_figures(prometheus, tenant):
+    samples = prometheus.query(f'{{__name__=~"{FIGURE}", pod="{tenant}"}}')
+    figures = {re.fullmatch(FIGURE, sample.name)[1]: sample.value for sample in samples}
+    assert len(figures) == len(samples)
+    return figures
+
+
+@pytest.fixture(scope="module", params=BOARDS)
+def measured(request):
+    with start_node(request.param) as node, Prometheus(node, rule_files=[RULES]) as prometheus:
+        prometheus.wait_for("amdgpu_info")
+        before = node.truth()
+        prometheus.wait_for(f"count_over_time(amdgpu_info[5m]) >= {SCRAPES}")
+        recorded = {tenant: recorded_figures(prometheus, tenant) for tenant in TENANTS}
+        yield Measured(request.param, node, prometheus, before, node.truth(), recorded)
+
+
+def test_the_tenants_are_what_their_names_say(measured):
+    span = measured.before, measured.after
+    busy, launches = ({name: per_second(name, field, *span) for name in TENANTS} for field in ("busy_seconds", "packets"))
+    assert busy["compute-bound"] > 0.99 and busy["memory-bound"] > 0.99
+    assert busy["launch-bound"] < 0.1 and launches["launch-bound"] > 4000
+    assert 0 < busy["idle"] < 0.01 and launches["idle"] < 100
+
+
+@pytest.mark.parametrize("tenant", TENANTS)
+def test_a_workloads_rules_are_within_2_percent_of_the_truth(measured, tenant):
+    true = true_figures(measured.board, tenant, measured.before, measured.after)
+    recorded = {figure: measured.recorded[tenant].get(figure) for figure in true}
+    print({figure: f"{value / true[figure] - 1:+.2%}" for figure, value in recorded.items() if value is not None})
+    assert recorded == pytest.approx(true, rel=0.02)
+
+
+def test_what_a_board_cannot_count_has_no_series(measured):
+    uncounted = {"mi300x": "by_size", "rx7900xtx": "ops|matrix|at_most", "rx9070xt": "ops|matrix|at_most|write"}
+    names = {sample.name for sample in measured.prometheus.query('{__name__=~"(gpu|workload):.*"}')}
+    assert "workload:amdgpu_mem_read:rate5m" in names
+    assert [name for name in names if re.search(uncounted[measured.board], name)] == []
+
+
+def test_the_peaks_are_those_of_the_data_sheets(serve, prometheus):
+    # A board's partitions add up to it.
+    boards = [*BYTES_PER_SECOND, "mi300x-cpx"]
+    node = serve(",".join(boards), {}, flags=["--no-collector.counters"])
+    server = prometheus(node, rule_files=[RULES])
+    addresses = dict.fromkeys(device["gpu"] for device in node.truth()["devices"])
+    server.wait_for("gpu:amdgpu_peak_mem_write:per_second")
+
+    def peaks(name):
+        found = {sample.labels["gpu"]: sample.value for sample in server.query(f"sum by (gpu) (gpu:amdgpu_peak_{name}:per_second)")}
+        return {board: found[address] for board, address in zip(boards, addresses, strict=True) if address in found}
+
+    def with_partitioned(stated):
+        return stated | {"mi300x-cpx": stated["mi300x"]}
+
+    assert peaks("mem_traffic") == pytest.approx(with_partitioned(BYTES_PER_SECOND), rel=0.01)
+    for precision in MI300X_PEAKS:
+        stated = {board: sheet[precision] for board, sheet in OPERATIONS_PER_SECOND.items() if precision in sheet}
+        name = "ops_i8" if precision == "i8" else f"flops_{precision}"
+        assert peaks(name) == pytest.approx(with_partitioned(stated), rel=0.002), precision
