@@ -12,7 +12,7 @@ SCRAPES = 16
 FIGURE = "workload:amdgpu_(.+):rate5m"
 # AMD's data sheets. Operations are those of the matrix units, without sparsity. The MI355X's "8 TB/s" are 8,192
 # bits at 8 Gb/s.
-BYTES_PER_SECOND = {"mi355x": 8192e9, "mi300x": 5.3e12, "mi210": 1638.4e9, "mi100": 1228.8e9, "mi50": 1024e9, "vega64": 483.8e9,
+BYTES_PER_SECOND = {"mi355x": 8192e9, "mi300x": 5.325e12, "mi210": 1638.4e9, "mi100": 1228.8e9, "mi50": 1024e9, "vega64": 483.8e9,
                     "rx9070xt": 640e9, "rx7900xtx": 960e9, "rx6900xt": 512e9, "strix-halo": 256e9}
 OPERATIONS_PER_SECOND = {
     "mi355x": {"f64": 78.6e12, "f32": 157.3e12, "f16": 2516.6e12, "bf16": 2516.6e12, "f8": 5033.2e12, "i8": 5033.2e12},
@@ -68,7 +68,7 @@ def test_a_workloads_rules_are_within_2_percent_of_the_truth(measured, tenant):
 
 def test_what_a_board_cannot_count_has_no_series(measured):
     uncounted = {"mi300x": "by_size", "rx7900xtx": "ops|matrix|at_most", "rx9070xt": "ops|matrix|at_most|write"}
-    names = {sample.name for sample in measured.prometheus.query('{__name__=~"(gpu|workload):.*"}')}
+    names = {sample.name for sample in measured.prometheus.query('{__name__=~".+:rate5m"}')}
     assert "workload:amdgpu_mem_read:rate5m" in names
     assert [name for name in names if re.search(uncounted[measured.board], name)] == []
 
