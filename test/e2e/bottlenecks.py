@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from harness import Exporter
 
-EVENTS = "default,occupancy,matrix,flops,memory"
+# RDNA's occupancy is not among these. Its counters must be cleared so often that a loaded host overstates every rate.
+EVENTS = "default,matrix,flops,memory"
 WAVE_SLOTS_PER_CU = 32
 LANES = 64
 OPERATIONS_PER_MATRIX_COUNT = 512
@@ -52,10 +53,10 @@ class Tenant:
 TENANTS = {
     "compute-bound": Tenant(0.75, 0.08, 0.02, 0.5, 0.9, 2e6, {"packet": "20ms"}),
     "memory-bound": Tenant(0.08, 0.72, 0.07, 0.8, 0.2, 8e6, {"packet": "20ms"}),
-    # 5,000 launches a second, and busy for 4% of it.
-    "launch-bound": Tenant(0.1, 0.1, 0.03, 0.15, 0.6, 3.2e7, {"packet": "8us", "bursts": {"busy": "160us", "idle": "3840us"}}),
-    # 80 launches a second, and busy for 0.4% of it.
-    "idle": Tenant(0.02, 0.02, 0.01, 0.05, 0.5, 1e6, {"vram": "8GiB", "bursts": {"busy": "50us", "idle": "12450us"}}),
+    # 5,400 launches a second, and busy for 4% of it. Like a real job's, these periods keep no step with the windows.
+    "launch-bound": Tenant(0.1, 0.1, 0.03, 0.15, 0.6, 3.2e7, {"packet": "8us", "bursts": {"busy": "160us", "idle": "3547us"}}),
+    # 94 launches a second, and busy for 0.5% of it.
+    "idle": Tenant(0.02, 0.02, 0.01, 0.05, 0.5, 1e6, {"vram": "8GiB", "bursts": {"busy": "50us", "idle": "10583us"}}),
 }
 
 
@@ -118,12 +119,14 @@ def event_rates(board, tenant):
     }
 
 
+def scenario_entry(board, name, gpu):
+    rates = event_rates(BOARDS[board], TENANTS[name])
+    return {"pod": f"team/{name}", "gpu": gpu, "queue": "before", "rates": rates, **TENANTS[name].timetable}
+
+
 def start_node(board):
-    """An Exporter with the four tenants, which counts every event that their figures need."""
-    tenants = [
-        {"pod": f"team/{name}", "gpu": gpu, "queue": "before", "rates": event_rates(BOARDS[board], tenant), **tenant.timetable}
-        for gpu, (name, tenant) in enumerate(TENANTS.items())
-    ]
+    """An Exporter that counts EVENTS, with the four tenants."""
+    tenants = [scenario_entry(board, name, gpu) for gpu, name in enumerate(TENANTS)]
     flags = [f"--counters.events={EVENTS}", "--counters.dimensions=xcc,se", "--workloads.dimensions=xcc"]
     return Exporter(f"{board}:{len(tenants)}", {"tenants": tenants}, flags=flags)
 
@@ -155,18 +158,19 @@ def true_bytes(board, name, busy):
 
 
 def true_figures(board, name, before, after):
-    """Between two truths, in base units and by the product's names. What the board cannot count is left out."""
+    """Between two truths, in base units and by the product's names. What EVENTS do not give on the board is left out."""
     tenant, busy = TENANTS[name], per_second(name, "busy_seconds", before, after)
     read, written = true_bytes(board, name, busy)
     traffic = {"mem_read": read} if BOARDS[board].family == "rdna4" else {"mem_read": read, "mem_write": written}
     traffic["mem_traffic"] = sum(traffic.values())
-    figures = {"occupancy": tenant.occupancy, "l2_hit": tenant.l2_hit, "compute_use": busy * tenant.compute, **traffic}
+    figures = {"l2_hit": tenant.l2_hit, "compute_use": busy * tenant.compute, **traffic}
     figures |= {f"{figure}_of_peak": rate / BOARDS[board].bytes_per_second for figure, rate in traffic.items()}
     operations = true_operations(board, name, busy)
     for precision, rate in operations.items():
         figure = "ops_i8" if precision == "i8" else f"flops_{precision}"
         figures |= {figure: rate, f"{figure}_of_peak": rate / MI300X_PEAKS[precision]}
-    if operations:
+    if BOARDS[board].family == "cdna3":
+        figures["occupancy"] = tenant.occupancy
         figures["flops"] = sum(operations.values()) - operations["i8"]
         figures["flops_per_byte"] = figures["flops"] / figures["mem_traffic"]
     return figures

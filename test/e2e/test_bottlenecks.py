@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 import pytest
-from bottlenecks import BOARDS, MI300X_PEAKS, TENANTS, per_second, start_node, true_figures
+from bottlenecks import BOARDS, MI300X_PEAKS, TENANTS, per_second, scenario_entry, start_node, true_figures
 from harness import ROOT, Exporter, Prometheus
 
 RULES = ROOT / "charts/wavemeter/rules/counters.yaml"
@@ -71,6 +71,15 @@ def test_what_a_board_cannot_count_has_no_series(measured):
     names = {sample.name for sample in measured.prometheus.query('{__name__=~".+:rate5m"}')}
     assert "workload:amdgpu_mem_read:rate5m" in names
     assert [name for name in names if re.search(uncounted[measured.board], name)] == []
+
+
+def test_a_workloads_occupancy_on_rdna(serve, prometheus):
+    boards = ["rx9070xt", "rx7900xtx"]
+    tenants = [scenario_entry(board, "compute-bound", gpu) for gpu, board in enumerate(boards)]
+    server = prometheus(serve(",".join(boards), {"tenants": tenants}, flags=["--counters.events=occupancy"]), rule_files=[RULES])
+    server.wait_for("count_over_time(amdgpu_info[5m]) >= 6")
+    recorded = [sample.value for sample in server.query('workload:amdgpu_occupancy:rate5m{kind="pod"}')]
+    assert recorded == pytest.approx([TENANTS["compute-bound"].occupancy] * len(boards), rel=0.02)
 
 
 def test_the_peaks_are_those_of_the_data_sheets(serve, prometheus):
