@@ -13,7 +13,7 @@ OPERATIONS_PER_MATRIX_COUNT = 512
 
 @dataclass(frozen=True)
 class Board:
-    """From AMD's data sheets. A Radeon's clock is the one that its driver reports."""
+    """From AMD's data sheets. A Radeon's clocks are those that its driver reports, which the sheets round."""
 
     family: str
     cus: int
@@ -24,7 +24,7 @@ class Board:
 
 
 BOARDS = {
-    "rx9070xt": Board("rdna4", 64, 128, 2.4e9, 640e9, {32: 0.02, 64: 0.08, 128: 0.3, 256: 0.6}),
+    "rx9070xt": Board("rdna4", 64, 128, 2.4e9, 644e9, {32: 0.02, 64: 0.08, 128: 0.3, 256: 0.6}),
     "rx7900xtx": Board("rdna3", 96, 192, 2.371e9, 960e9, {32: 0.05, 64: 0.15, 96: 0.1, 128: 0.7}),
     "mi300x": Board("cdna3", 304, 1216, 2.1e9, 5.325e12, {32: 0.05, 64: 0.15, 128: 0.8}),
 }

@@ -8,7 +8,7 @@ from bottlenecks import BOARDS, MI300X_PEAKS, TENANTS, per_second, scenario_entr
 from harness import ROOT, Exporter, Prometheus
 
 RULES = ROOT / "charts/wavemeter/rules/counters.yaml"
-SCRAPES = 16
+SCRAPES = 22
 FIGURE = "workload:amdgpu_(.+):rate5m"
 # AMD's data sheets. Operations are those of the matrix units, without sparsity. The MI355X's "8 TB/s" are 8,192
 # bits at 8 Gb/s.
@@ -76,7 +76,8 @@ def test_what_a_board_cannot_count_has_no_series(measured):
 def test_a_workloads_occupancy_on_rdna(serve, prometheus):
     boards = ["rx9070xt", "rx7900xtx"]
     tenants = [scenario_entry(board, "compute-bound", gpu) for gpu, board in enumerate(boards)]
-    server = prometheus(serve(",".join(boards), {"tenants": tenants}, flags=["--counters.events=occupancy"]), rule_files=[RULES])
+    node = serve(",".join(boards), {"tenants": tenants}, flags=["--counters.events=occupancy"])
+    server = prometheus(node, rule_files=[RULES])
     server.wait_for("count_over_time(amdgpu_info[5m]) >= 6")
     recorded = [sample.value for sample in server.query('workload:amdgpu_occupancy:rate5m{kind="pod"}')]
     assert recorded == pytest.approx([TENANTS["compute-bound"].occupancy] * len(boards), rel=0.02)
@@ -91,7 +92,8 @@ def test_the_peaks_are_those_of_the_data_sheets(serve, prometheus):
     server.wait_for("gpu:amdgpu_peak_mem_write:per_second")
 
     def peaks(name):
-        found = {sample.labels["gpu"]: sample.value for sample in server.query(f"sum by (gpu) (gpu:amdgpu_peak_{name}:per_second)")}
+        samples = server.query(f"sum by (gpu) (gpu:amdgpu_peak_{name}:per_second)")
+        found = {sample.labels["gpu"]: sample.value for sample in samples}
         return {board: found[address] for board, address in zip(boards, addresses, strict=True) if address in found}
 
     def with_partitioned(stated):
