@@ -10,13 +10,14 @@ import subprocess
 import pytest
 from harness import children_of, program, wait_until
 from harness.processes import Background
-from harness.workspace import ROOT
+from harness.workspace import ROOT, run
 from test_hip import HIP, compile_kernels, hip_program
 
 FORMAT_1 = ROOT / "exporter/cli/report/testdata/format-1.data"
 SCALE = {"_ZN6vision5scaleIfLi4EEEvPT_": "void vision::scale<float, 4>(float*)"}
 VALU = "sq_insts_valu"
 RATES = {"gemm": {"sq_waves": 2e6, VALU: 4e9}, "softmax": {"sq_waves": 8e6, VALU: 1e8}, "norm": {"sq_waves": 1e6, VALU: 1e9}}
+FIRST_PID = """/usr/bin/python3 -c 'import json; print(json.load(open(0))["tenants"][0]["pid"])'"""
 LOAD = {"steps": [1, 0.3, 0.7], "each": "700ms"}
 
 needs_probes = pytest.mark.skipif(os.geteuid() != 0, reason="the probes need root")
@@ -109,10 +110,11 @@ def test_each_kernel_of_a_varying_mix_gets_its_share_of_instructions_and_time(wo
     if shared:
         tenants.append({"pod": "team/neighbour", "load": {"steps": [0.4, 1], "each": "450ms"}, "rates": {"sq_waves": 3e6, VALU: 2e9}})
     scenario = {"read_index": read_index, "clock": "counting", "idle_watts": 50, "tenants": tenants}
-    workspace.run("record", "-e", VALU, "-a", "--", "sh", "-c", "wavemeter-emu ctl wait; sleep 0.2", gpus=board, scenario=scenario,
-                  cwd=workspace.path)
-    truth = final_truth(workspace)["tenants"][0]["kernels"]
-    rows = {name: row for name, row in kernels_in(workspace).items() if name in RATES}
+    # Power is read once a second.
+    script = f"wavemeter record -e {VALU} -p $(wavemeter-emu ctl truth | {FIRST_PID}) -- sh -c 'wavemeter-emu ctl wait; sleep 1.2'"
+    run([*workspace.emulator(board, scenario), "sh", "-c", script], workspace.environment(True, {"WAVEMETER_ENERGY_IDLE_WATTS": 50}),
+        cwd=workspace.path)
+    truth, rows = final_truth(workspace)["tenants"][0]["kernels"], kernels_in(workspace)
     # The truth's waves of the first kernel include ROCr's upload of the code, which has no instructions.
     waves = {name: round(each["totals"][VALU] * RATES[name]["sq_waves"] / RATES[name][VALU]) for name, each in truth.items()}
     assert as_launched(rows) == {name: {"dispatches": each["dispatches"], "waves": waves[name]} for name, each in truth.items()}
@@ -127,6 +129,10 @@ def test_each_kernel_of_a_varying_mix_gets_its_share_of_instructions_and_time(wo
     assert max(errors.values()) <= 0.10 and all(errors[name] <= doubts[name] for name in rows)
     assert shared or max(time_errors) <= 0.05  # a neighbour stretches some packets more than others
     assert total == pytest.approx(sum(each["totals"][VALU] for each in truth.values()), rel=0.15 if shared else 0.03)
+    joules = {name: each["active_joules"] for name, each in truth.items()}
+    print(f"| joules | {sum(row['joules'] for row in rows.values()):.0f} | of {sum(joules.values()):.0f} |")
+    assert shared or sum(row["joules"] for row in rows.values()) == pytest.approx(sum(joules.values()), rel=0.15)
+    assert all(abs(row["joules"] - joules[name]) <= row["uncertain"]["joules"] for name, row in rows.items())
 
 
 @needs_probes

@@ -28,8 +28,7 @@ EnergyLog::EnergyLog(const Snapshot& start) {
   }
 }
 
-void EnergyLog::add_new(const Snapshot& snapshot, const Recorder& recorder, std::vector<Entry>& out) {
-  const accounting::AccountingSnapshot& books = snapshot.accounting;
+std::map<EnergyLog::Account, double> EnergyLog::watts_of(const accounting::AccountingSnapshot& books) const {
   std::map<Account, double> watts;
   for (const auto& workload : books.workloads) {
     for (const Usage& usage : workload->devices) {
@@ -39,6 +38,12 @@ void EnergyLog::add_new(const Snapshot& snapshot, const Recorder& recorder, std:
       watts[account] = (to_joules(usage.energy->active) - before) / active_seconds(usage);
     }
   }
+  return watts;
+}
+
+void EnergyLog::add_new(const Snapshot& snapshot, const Recorder& recorder, std::vector<Entry>& out) {
+  const accounting::AccountingSnapshot& books = snapshot.accounting;
+  const std::map<Account, double> watts = watts_of(books);
   for (const auto& process : books.processes) {
     const std::optional<uint64_t> id = recorder.id_of(process->key);
     for (const Usage& usage : id ? process->devices : std::vector<Usage>()) {

@@ -19,6 +19,9 @@ class EnergyLog {
  private:
   using Account = std::pair<WorkloadId, DeviceId>;
 
+  // For each active second.
+  std::map<Account, double> watts_of(const accounting::AccountingSnapshot& books) const;
+
   bool noted_idle_ = false;
   std::map<Account, double> joules_before_;
   std::map<std::pair<uint64_t, uint64_t>, double> logged_;  // by process and GPU

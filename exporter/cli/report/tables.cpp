@@ -103,6 +103,19 @@ std::string change_of(const std::optional<Estimate>& before, const std::optional
                      difference == 0 ? 0 : 100 * difference / before->value);
 }
 
+Group compare(const std::array<Measure, 2>& measures, const std::vector<std::array<const KernelUse*, 2>>& rows) {
+  Group group = {{measures[0].name + " A"}, {"B"}, {"CHANGE"}};
+  for (const auto& uses : rows) {
+    std::array<std::optional<Estimate>, 2> values;
+    for (size_t side = 0; side < values.size(); ++side) {
+      if (uses[side] != nullptr) values[side] = measures[side].of(*uses[side]);
+      group[side].push_back(values[side] ? measures[side].format(values[side]->value) : kMissing);
+    }
+    group[2].push_back(change_of(values[0], values[1]));
+  }
+  return group;
+}
+
 }  // namespace
 
 std::string as_tables(const Profile& profile, const std::string& path) {
@@ -150,16 +163,7 @@ std::string side_by_side(const Profile& first, const std::string& first_path, co
 
   std::vector<Group> groups;
   for (const auto& pair : measures) {
-    if (!pair[0].of(first.total) && !pair[1].of(second.total)) continue;
-    Group& group = groups.emplace_back(Group{{pair[0].name + " A"}, {"B"}, {"CHANGE"}});
-    for (const auto& uses : rows) {
-      std::array<std::optional<Estimate>, 2> values;
-      for (size_t side = 0; side < values.size(); ++side) {
-        if (uses[side] != nullptr) values[side] = pair[side].of(*uses[side]);
-        group[side].push_back(values[side] ? pair[side].format(values[side]->value) : kMissing);
-      }
-      group[2].push_back(change_of(values[0], values[1]));
-    }
+    if (pair[0].of(first.total) || pair[1].of(second.total)) groups.push_back(compare(pair, rows));
   }
   return cli::wrap(" A is ", title_of(first, first_path), kNoteColumns) +
          cli::wrap(" B is ", title_of(second, second_path), kNoteColumns) + "\n" + lay_out(groups, kernels) +
