@@ -147,7 +147,7 @@ void CostFit::fit(Event& event, const KernelVector& noise) const {
   std::fill_n(event.costs.begin(), size, mean_cost);
   for (size_t direction = 0; direction < size; ++direction) {
     const double value = directions_.values[direction];
-    const double offset = pulls[direction] / (value + variance / squared(kPriorSpread));
+    const double offset = pulls[direction] / (value + caution_ * variance / squared(kPriorSpread));
     for (size_t term = 0; term < size; ++term) {
       event.costs[term] += usual * offset * directions_.vectors[direction][term] * scales_[term];
     }

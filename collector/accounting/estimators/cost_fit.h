@@ -32,7 +32,8 @@ class CostFit {
   // Of waves that are as likely to lie anywhere in a range this wide.
   static double noise_of(double leeway) { return leeway / std::sqrt(12.0); }
 
-  explicit CostFit(size_t events) : events_(events) {}
+  // Below 1, `caution` lets costs follow the rows more closely, for rows whose errors do not persist. Doubts stay.
+  explicit CostFit(size_t events, double caution = 1) : events_(events), caution_(caution) {}
 
   const KernelTerms& terms() const { return terms_; }
   void admit(std::span<const ProcessUse> uses, std::span<const Launch> launches, TimePoint now);
@@ -66,6 +67,7 @@ class CostFit {
 
   KernelTerms terms_;
   std::vector<Event> events_;
+  double caution_;
   // Rates, smoothed so that the errors at the edges of windows cancel.
   KernelVector smooth_waves_{};
   KernelVector smooth_noise_{};  // as variances

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 namespace wavemeter::recording {
 namespace {
@@ -20,8 +19,13 @@ ByKernel shares_of(ByKernel amounts) {
 }  // namespace
 
 void EnergySplit::add(uint64_t kernel, const std::string& measure, double amount) {
-  if (std::exchange(is_spent_, false)) amounts_.clear();
+  if (is_spent_) *this = {};
   amounts_[measure][kernel] += amount;
+}
+
+void EnergySplit::add_company(double own, double all) {
+  own_seconds_ += own;
+  all_seconds_ += all;
 }
 
 std::map<uint64_t, Estimate> EnergySplit::divide(const Energy& energy) {
@@ -43,6 +47,8 @@ std::map<uint64_t, Estimate> EnergySplit::divide(const Energy& energy) {
       own.doubt = std::max(own.doubt, std::abs(share * energy.joules - own.value));
     }
   }
+  const double of_others = all_seconds_ > own_seconds_ ? 1 - own_seconds_ / all_seconds_ : 0;
+  for (auto& [kernel, own] : joules) own.doubt += of_others * own.value;
   return joules;
 }
 

@@ -16,6 +16,8 @@ using accounting::kMaxKernelTerms;
 constexpr size_t kCommon = accounting::KernelTerms::kCommon;
 // A window whose rings were read this much less often than usual teaches nothing.
 constexpr double kLateBy = 3;
+// Most of a window's error is that of when its rings were read, which the next does not share.
+constexpr double kCaution = 0.1;
 constexpr double kShortestWindow = 1e-3;
 
 double sum_of(std::span<const double> values) { return std::reduce(values.begin(), values.end()); }
@@ -42,7 +44,7 @@ void EventSplit::for_each_row(const Window& window, const auto& visit) {
 }
 
 EventSplit::EventSplit(std::span<const Window* const> windows, ReadIndex index)
-    : windows_(windows), index_(index), fit_(windows.front()->events.size()) {
+    : windows_(windows), index_(index), fit_(windows.front()->events.size(), kCaution) {
   choose_terms();
   learn();
   for (const auto& [name, count] : windows.front()->events) {

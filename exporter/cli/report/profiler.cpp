@@ -134,12 +134,19 @@ void Profiler::add_time(std::span<const Window* const> windows) {
 void Profiler::note_for_energy(const Window& window, std::span<const double> counts) {
   const ReadIndex index = read_index().value_or(kAtCompletion);
   auto count = counts.begin();
+  std::map<uint64_t, double> by_process;
+  double all = window.hidden.value_or(0);
+  for (const Row& row : window.neighbours) all += row.seconds[index];
   for (const Row& row : window.kernels) {
-    EnergySplit& split = energy_splits_[catalogue_.owner_of(row.kernel).id];
+    const uint64_t process = catalogue_.owner_of(row.kernel).id;
+    by_process[process] += row.seconds[index];
+    all += row.seconds[index];
+    EnergySplit& split = energy_splits_[process];
     split.add(row.kernel, "busy", row.seconds[index]);
     if (!window.events.contains("sq_waves")) split.add(row.kernel, "sq_waves", row.ran[index]);
     for (const auto& [event, whole] : window.events) split.add(row.kernel, event, *count++);
   }
+  for (const auto& [process, own] : by_process) energy_splits_[process].add_company(own, all);
 }
 
 void Profiler::divide_energy(double until) {
