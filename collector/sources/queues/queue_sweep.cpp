@@ -1,6 +1,7 @@
 // The part of QueueTracker that reads the queues.
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "collector/sources/queues/queue_tracker.h"
 
@@ -13,6 +14,9 @@ constexpr Duration kShortestPeriod = 10ms;
 // A ring goes with its process, so a recording must keep close behind. It slows down where there are many queues.
 constexpr Duration kRecordingPeriod = 3ms;
 constexpr Duration kRecordingPeriodPerQueue = 200us;
+// Reads tell little of single kernels that are this short, so their time is saved for the packets.
+constexpr double kSwiftLaunchRate = 40'000;
+constexpr Duration kSwiftRecordingPeriod = 8ms;
 constexpr Duration kLateBy = 40ms;
 // A ring is read again before its writer has gone this far round it.
 constexpr double kMostOfARing = 0.7;
@@ -30,6 +34,12 @@ std::optional<IndexPair> read_indices(TenantMemory& memory, const QueuePlace& pl
   const auto read = memory.get<uint64_t>(place.read_index);
   const auto write = memory.get<uint64_t>(place.write_index);
   return read && write ? std::optional(IndexPair{*write, *read}) : std::nullopt;
+}
+
+bool is_swift(std::span<const uint32_t> launches, Duration since_last, uint64_t slots) {
+  const double rate = std::accumulate(launches.begin(), launches.end(), 0.0) / to_seconds(since_last);
+  return rate > kSwiftLaunchRate &&
+         2 * rate * to_seconds(kSwiftRecordingPeriod) < kMostOfARing * static_cast<double>(slots);
 }
 
 }  // namespace
@@ -63,7 +73,9 @@ void QueueTracker::read_process(Process& process, TimePoint now, Duration usual_
   }
   if (std::ranges::any_of(process.queues, [](const auto& entry) { return entry.second.is_recorded; })) {
     const auto queues = std::ssize(processes_) * std::ssize(process.queues);
-    period = std::min(period, std::max(kRecordingPeriod, queues * kRecordingPeriodPerQueue));
+    const bool has_swift = std::ranges::any_of(process.queues, [](const auto& entry) { return entry.second.is_swift; });
+    period = std::min(
+        period, std::max(has_swift ? kSwiftRecordingPeriod : kRecordingPeriod, queues * kRecordingPeriodPerQueue));
   }
   process.next_read = period < usual_period ? now + period : TimePoint::max();
   const TimePoint deadline = Clock::now() + period + kLateBy;
@@ -94,11 +106,13 @@ Frontier QueueTracker::apply(RingOwner& owner, Queue& queue, IndexPair indices, 
       reading.ring.read(owner, *rings_, indices.write, indices.read, queue.has_wave32, time);
   const QueueRead read{time, indices, ring.state, time > reading.deadline, ring.verdict, rings_->passed.sums()};
   if (context_.observer) {
+    const Duration since_last = time - reading.progress.last_read();
+    queue.is_swift = is_swift(rings_->passed.launches(), since_last, reading.ring.slots());
     queue.is_recorded = context_.observer->on_queue({.process = queue.stay->tenant().key,
                                                      .device = queue.stay->device(),
                                                      .queue = queue.opened_at_version,
                                                      .time = time,
-                                                     .since_last = time - reading.progress.last_read(),
+                                                     .since_last = since_last,
                                                      .passed = read.passed,
                                                      .launches = rings_->passed.launches(),
                                                      .unread = ring.unread,

@@ -59,6 +59,7 @@ class QueueTracker {
     StayPtr stay;          // null while its GPU is unknown
     bool has_wave32 = false;
     bool is_recorded = false;  // the observer wants it read often
+    bool is_swift = false;
     std::optional<TimePoint> unlisted_at;
     uint64_t opened_at_version = 0;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <ctime>
+#include <random>
 #include <set>
 
 #include "base/text.h"
@@ -20,9 +21,11 @@ namespace {
 using namespace std::chrono_literals;
 using recording::Entry;
 
-// Kernels' costs are told apart by how their mix differs between windows, so no round number of milliseconds fits it.
-constexpr Duration kWindow = 43ms;
-constexpr Duration kWritePeriod = 100ms;
+// Kernels' costs are told apart by how their mix differs between windows. A job's rhythm may fit any one length, so
+// each write also ends a window, at a random moment.
+constexpr Duration kWindow = 67ms;
+constexpr Duration kMeanWritePeriod = 120ms;
+constexpr Duration kShortKernel = 500us;
 constexpr Duration kLookPeriod = 1s;
 
 void say(std::string_view text) { std::fputs(fmt::format("{}\n", printable(text)).c_str(), stderr); }
@@ -122,14 +125,28 @@ class Scribe {
   uint64_t kernels_ = 0;
 };
 
+// Then it makes no difference to the mix where a window ends.
+bool has_only_short_kernels(const Entry& entry) {
+  const auto* window = std::get_if<recording::Window>(&entry);
+  return window != nullptr && std::ranges::all_of(window->kernels, [](const recording::Row& row) {
+           return row.seconds[recording::kAtCompletion] <= row.launches * to_seconds(kShortKernel);
+         });
+}
+
 Result<> record_until_end(Subject& subject, node::Collector& collector, recording::Recorder& recorder, Scribe& scribe) {
-  for (TimePoint next_look; !subject.wait(Clock::now() + kWritePeriod);) {
+  std::minstd_rand random;
+  std::uniform_int_distribution<Duration::rep> pause(kMeanWritePeriod.count() / 2, 3 * kMeanWritePeriod.count() / 2);
+  bool cuts = true;
+  for (TimePoint next_look; !subject.wait(Clock::now() + Duration(pause(random)));) {
+    if (cuts) collector.flush();
     const TimePoint now = Clock::now();
     if (now >= next_look) {
       scribe.look(*collector.snapshot());
       next_look = now + kLookPeriod;
     }
-    if (auto written = scribe.write(recorder.take_due(now)); !written) return written;
+    std::vector<Entry> due = recorder.take_due(now);
+    cuts = due.empty() || !std::ranges::all_of(due, has_only_short_kernels);
+    if (auto written = scribe.write(std::move(due)); !written) return written;
   }
   const TimePoint end = Clock::now();
   collector.flush_with_energy();
