@@ -53,9 +53,13 @@ Result<> CounterQueue::read(Duration leisure, protocol::Reply& reply, std::vecto
   return read_then({}, leisure, reply, results);
 }
 
-// Only the end of the whole submission is sure to lie after the START, so all of it counts as lost.
+// The START follows the READ by no more than the quickest such submission took. The rest of a slower one is the host's
+// delay, through which the counters run.
 Result<> CounterQueue::read_and_clear(protocol::Reply& reply, std::vector<std::byte>& results) {
-  return read_then(start_, {}, reply, results).map([&] { reply.started = reply.completed; });
+  return read_then(start_, {}, reply, results).map([&] {
+    quickest_clearing_ = std::min(quickest_clearing_, reply.completed - reply.submitted);
+    reply.started = reply.submitted + quickest_clearing_;
+  });
 }
 
 Result<> CounterQueue::read_then(Stream next, Duration leisure, protocol::Reply& reply,

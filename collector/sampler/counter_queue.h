@@ -57,6 +57,7 @@ class CounterQueue {
   Stream start_, read_, stop_, verify_;
   uint32_t result_bytes_ = 0;
   std::vector<std::pair<uint32_t, uint32_t>> expected_selects_;
+  Duration quickest_clearing_ = Duration::max();
   bool counting_ = false;
 };
 

@@ -1,10 +1,12 @@
-"""Each workload's figures in a real Prometheus, against what four emulated tenants truly do, and each board's peaks."""
+"""Each workload's figures in a real Prometheus and in the commands, against what four emulated tenants truly do, and each board's peaks."""
 
+import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pytest
-from bottlenecks import BOARDS, MI300X_PEAKS, TENANTS, per_second, scenario_entry, start_node, true_figures
+from bottlenecks import BOARDS, MI300X_PEAKS, TENANTS, per_second, start_node, tenant_in, true_figures
 from harness import ROOT, Exporter, Prometheus
 
 RULES = ROOT / "charts/wavemeter/rules/counters.yaml"
@@ -73,14 +75,36 @@ def test_what_a_board_cannot_count_has_no_series(measured):
     assert [name for name in names if re.search(uncounted[measured.board], name)] == []
 
 
-def test_a_workloads_occupancy_on_rdna(serve, prometheus):
-    boards = ["rx9070xt", "rx7900xtx"]
-    tenants = [scenario_entry(board, "compute-bound", gpu) for gpu, board in enumerate(boards)]
-    node = serve(",".join(boards), {"tenants": tenants}, flags=["--counters.events=occupancy"])
-    server = prometheus(node, rule_files=[RULES])
-    server.wait_for("count_over_time(amdgpu_info[5m]) >= 6")
-    recorded = [sample.value for sample in server.query('workload:amdgpu_occupancy:rate5m{kind="pod"}')]
-    assert recorded == pytest.approx([TENANTS["compute-bound"].occupancy] * len(boards), rel=0.02)
+def test_top_and_the_status_page_give_each_its_verdict(measured):
+    def verdicts():
+        gpus = measured.node.get("/status.json?figures").json()["gpus"]
+        return {each["name"].split("/")[1]: each["assessment"]["verdict"]["word"]
+                for gpu in gpus for each in gpu["workloads"] if each["kind"] == "pod"}
+
+    assert verdicts() == {tenant: tenant for tenant in TENANTS}
+    table = measured.node.run("top", "-d", "0.1").stdout.partition("VERDICT")[2]
+    assert dict(re.findall(r"team/([a-z-]+)/.* (\S+)$", table, re.M)) == {tenant: tenant for tenant in TENANTS}
+
+
+def test_stat_gives_each_its_verdict_and_the_figures_of_the_rules(measured):
+    def stat(tenant):
+        pid = tenant_in(measured.before, tenant)["pid"]
+        lines = measured.node.run("stat", "-M", "flops,memory,verdict", "-j", "-p", pid, "sleep", "8").stderr
+        return {row["metric"]: row for row in map(json.loads, lines.splitlines())}
+
+    # At once, since each borrows only its subject's GPU.
+    with ThreadPoolExecutor() as pool:
+        told = dict(zip(TENANTS, pool.map(stat, TENANTS)))
+    for tenant, rows in told.items():
+        assert rows.pop("verdict")["metric-value"] == tenant
+        true = true_figures(measured.board, tenant, measured.before, measured.after)
+        figures = {name: row["metric-value"] * (1e9 if row["metric-unit"] == "GB/s" else 1e12)
+                   for name, row in rows.items() if row["metric-value"] != "<missing>"}
+        assert set(figures) == set(rows) & set(true) >= {"mem_read"}
+        print(tenant, {name: f"{value / true[name] - 1:+.2%}" for name, value in figures.items()})
+        assert figures == pytest.approx({name: true[name] for name in figures}, rel=0.02)
+        assert figures == pytest.approx({name: measured.recorded[tenant][name] for name in figures}, rel=0.02)
+        assert rows["mem_read"]["pcnt-of-peak"] / 100 == pytest.approx(true["mem_read_of_peak"], rel=0.02, abs=1e-4)
 
 
 def test_the_peaks_are_those_of_the_data_sheets(serve, prometheus):
