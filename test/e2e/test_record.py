@@ -130,9 +130,9 @@ def test_each_kernel_of_a_varying_mix_gets_its_share_of_instructions_and_time(wo
     assert shared or max(time_errors) <= 0.05  # a neighbour stretches some packets more than others
     assert total == pytest.approx(sum(each["totals"][VALU] for each in truth.values()), rel=0.15 if shared else 0.03)
     joules = {name: each["active_joules"] for name, each in truth.items()}
-    print(f"| joules | {sum(row['joules'] for row in rows.values()):.0f} | of {sum(joules.values()):.0f} |")
     assert shared or sum(row["joules"] for row in rows.values()) == pytest.approx(sum(joules.values()), rel=0.15)
-    assert all(abs(row["joules"] - joules[name]) <= row["uncertain"]["joules"] for name, row in rows.items())
+    for name, row in rows.items():
+        assert row["joules"] == pytest.approx(joules[name], abs=row["uncertain"]["joules"]), name
 
 
 @needs_probes

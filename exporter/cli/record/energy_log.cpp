@@ -6,11 +6,14 @@
 namespace wavemeter::recording {
 namespace {
 
+// Events move together, so it takes this many seconds of readings to tell their joules apart at all.
+constexpr double kYoungestModel = 60;
+
 double active_seconds(const Usage& usage) { return to_seconds(std::reduce(usage.active.begin(), usage.active.end())); }
 
-Amounts model_of(const energy::SocketEnergy& socket, const Device& device) {
+Amounts model_of(const energy::SocketEnergy& socket, const Device& device, double age) {
   Amounts model;
-  if (socket.model.method != "counters") return model;
+  if (socket.model.method != "counters" || age < kYoungestModel) return model;
   const double hertz = 1e6 * device.compute.value_or(ComputeNode{}).max_clock_mhz;
   for (const auto& [term, joules] : socket.model.coefficients) {
     if (joules > 0) model[term == "clock" ? "busy" : term] += term == "clock" ? joules * hertz : joules;
@@ -59,7 +62,8 @@ void EnergyLog::add_new(const Snapshot& snapshot, const Recorder& recorder, std:
       if (!socket->idle_watts && !std::exchange(noted_idle_, true)) {
         out.emplace_back(Note{"Joules include idle power, which was not known yet; energy.idle_watts sets it."});
       }
-      out.emplace_back(Energy{*gpu, *id, recorder.seconds_at(*socket->split_until), fresh, model_of(*socket, *device)});
+      const double until = recorder.seconds_at(*socket->split_until);
+      out.emplace_back(Energy{*gpu, *id, until, fresh, model_of(*socket, *device, until)});
     }
   }
 }
