@@ -114,14 +114,14 @@ def footprint(pods: int, cpu_target: float, memory_target: float = math.inf, ste
 
 
 def against_a_baseline(baseline: str) -> Iterator[Table]:
-    """Both run at once, each on a node of its own, so that they meet the same load."""
+    """Both run at once, each on a node of its own, so that they meet the same load. The targets are against 0.1.0."""
     table = Table(f"Share of a core beside {baseline}", "Pods", "Baseline", "This build", "Ratio")
     in_its_place = ["sh", "-c", 'shift; exec "$0" "$@"', baseline]
-    for pods in [GPUS, 8 * GPUS]:
+    for pods, target in {GPUS: 1, 8 * GPUS: 1 / 3}.items():
         with node_with(pods, wrapper=in_its_place) as old, node_with(pods) as new, ThreadPoolExecutor(2) as pool:
             time.sleep(WARM_UP)
             before, now = (sum(threads.values()) for threads in pool.map(share_of_a_core, [old, new]))
-        table.add(pods, f"{before:.2%}", f"{now:.2%}", table.at_most(now / before, 1.05, "{:.2f}"))
+        table.add(pods, f"{before:.2%}", f"{now:.2%}", table.at_most(now / before, target, "{:.2f}"))
     yield table
 
 
