@@ -142,7 +142,7 @@ def cost_of_a_live_scrape() -> Iterator[Table]:
 
         rounds = [(cpu_ms_each_second(True) - cpu_ms_each_second(False), baseline.cpu_ms_per_scrape("gzip", 3))
                   for _ in range(LIVE_ROUNDS)]
-    ours, theirs = map(statistics.median, zip(*rounds))
+    ours, theirs = (statistics.median(times) for times in zip(*rounds))
     table.add(f"{len(metrics):,}", f"{theirs:.0f}", f"{ours:.1f}", table.at_least(theirs / ours, CPU_TARGETS["gzip"], "{:.0f}x"))
     yield table
 
