@@ -57,7 +57,7 @@ class Packets : public ::testing::TestWithParam<bool> {
       time += kWindow;
       const std::array<const EventCounts*, 2> events = {&waves, &instructions};
       const TimePoint begin = std::exchange(rig.now, rig.now + 100ms);
-      rig.shares = rig.books.add_window({0, begin, rig.now, events, waves.values[0] > 0, 100ms, busy}, activity);
+      rig.shares = rig.books.add_window({0, begin, rig.now, events, waves.values[0] > 0, counted, busy}, activity);
     }
   }
 
@@ -132,6 +132,7 @@ class Packets : public ::testing::TestWithParam<bool> {
   std::vector<Runner> runners;
   double time = 0;
   BusySigns busy;
+  Duration counted = 100ms;
   // These two are for the next window.
   WindowActivity extra;
   uint64_t foreign_waves = 0;
@@ -207,6 +208,15 @@ TEST_P(Packets, TheErrorIsWithinTheUncertainPartForRandomTenants) {
     covered += of_waves().covered && of_instructions().covered ? 1 : 0;
   }
   EXPECT_GE(covered, kRuns * 95 / 100);
+}
+
+TEST_P(Packets, GapsThatWereShorterThanTheHostSawLeaveNothingUnexplained) {
+  runners = {{kA, varying(0.003, 2e7, 200)}, {kB, varying(0.007, 2e6, 1000)}};
+  counted = 85ms;
+  run(10);
+  EXPECT_EQ(windows(PacketVerdict::kOk), 100);
+  EXPECT_LT(of_waves().wrong, 0.001);
+  EXPECT_LT(of_waves().uncertain, 0.02);
 }
 
 TEST_P(Packets, AProcessWhosePacketsLieMakesWindowsFallBack) {

@@ -50,13 +50,22 @@ void WaveLedger::forget() {
 }
 
 PacketVerdict WaveLedger::settle(const WindowActivity& activity, double waves, double seconds, double counted) {
-  open_claims(activity, seconds, counted);
+  open_claims(activity, seconds, likely_counted(activity, waves, counted));
   allot(waves);
   const PacketVerdict verdict = judge(waves, kFewWaves + waves * (kTolerance + 1 - counted));
   launches_.clear();
   for (uint32_t use = 0; use < claims_.size(); ++use) book(use, verdict == PacketVerdict::kOk, seconds);
   std::erase_if(books_, [&](const auto& entry) { return entry.second.window != window_; });
   return verdict;
+}
+
+// The host sees only the longest that a gap can have been. Taking that for its length would leave waves unexplained
+// wherever the host is busy, so it gets the length that brings the books closest to the count.
+double WaveLedger::likely_counted(const WindowActivity& activity, double waves, double least) const {
+  if (least >= 1) return 1;
+  const double stated = sum_of(activity.launches, [](const Launch& launch) { return launch.waves.waves; });
+  const double owed = sum_of(books_, [](const auto& entry) { return entry.second.sum(); });
+  return stated > 0 ? std::clamp((waves - owed) / stated, least, 1.0) : least;
 }
 
 void WaveLedger::open_claims(const WindowActivity& activity, double seconds, double counted) {

@@ -20,7 +20,7 @@ class WaveLedger {
     double before = 0;  // the waves that it would have had, at its pace of the last window
   };
 
-  // `counted` is the part of the window's time that the `waves` cover.
+  // `counted` is the least part of the window's time that the `waves` cover.
   PacketVerdict settle(const WindowActivity& activity, double waves, double seconds, double counted);
   // For a window whose waves or packets are unknown.
   void forget();
@@ -50,6 +50,7 @@ class WaveLedger {
     double at(double shift) const;
   };
 
+  double likely_counted(const WindowActivity& activity, double waves, double least) const;
   void open_claims(const WindowActivity& activity, double seconds, double counted);
   void allot(double waves);
   void move_towards(double Claim::* bound, double waves);
