@@ -262,6 +262,13 @@ TEST_P(Packets, WhatAStrangerLaunchedIsNobodys) {
   EXPECT_EQ(rig.total(kB), 0);
 }
 
+TEST_P(Packets, TheFirmwaresWordDoesNotClearAStranger) {
+  add_idle(kB);
+  extra.uses.push_back({.doubtful = true, .stranger = true});
+  rig.books.add_window({.begin = rig.now, .end = rig.now + 2s, .busy = {.seems_idle = true}}, extra);
+  EXPECT_EQ(active(kUnattributed, Method::kEstimated), 2s);
+}
+
 TEST_P(Packets, TheProcessesOfOneWorkloadAreToldApartToo) {
   runners = {{kA, varying(0.003, 2e7, 200), 1, 7}, {kA, varying(0.003, 2e6, 200), 1, 8}};
   run(2);

@@ -47,8 +47,10 @@ def test_each_cell_equals_the_truth_on_every_board(serve):
     for device in truth["devices"]:
         waves = metrics.sum("amdgpu_sq_waves_total", gpu=device["gpu"], partition=device["partition"])
         [true] = [event for event in device["events"] if event["name"] == "sq_waves"]
+        assert true["actual_total"] == pytest.approx(4 * 0.8 * 2e6, rel=1e-3)
+        # A clearing that falls between two bursts loses nothing.
         clearing = true["actual_seconds"] - true["seconds"]
-        assert waves == pytest.approx((4 * 0.8 - clearing) * 2e6, rel=1e-3)
+        assert 0 <= true["actual_total"] - waves <= clearing * 2e6 + 1e-3 * waves
     assert min(s.value for s in metrics.select("amdgpu_sq_busy_cycles_total", gpu=FIRST)) > 2**32, "no cell would have filled"
 
     wgps = set(metrics.sum_by("amdgpu_sq_waves_total", ("se", "sa", "wgp"), gpu=SECOND))

@@ -91,7 +91,7 @@ def test_a_gpu_that_keeps_faulting_is_left_alone_until_resumed(node):
 def test_a_gpu_vanishes_and_returns(node):
     node.ctl("fault", "vanish", 0)
     metrics = node.wait_for(lambda m: not m.select("amdgpu_info", gpu=FIRST))
-    assert not [s for name in metrics.names for s in metrics.select(name, gpu=FIRST)]
+    assert {name for name in metrics.names if metrics.select(name, gpu=FIRST)} == {"amdgpu_healthy", "amdgpu_health_info"}
     wait_for_counts(node, SECOND)
 
     node.ctl("clear", "vanish", 0)

@@ -48,6 +48,8 @@ void Timeline::add_use(size_t party, const ProcessUse& use) {
   user.present = true;
   user.doubtful |= use.doubtful && !frame_.by_packets;
   user.polls |= use.polls;
+  // The firmware's load is sampled, and whatever hid a stranger from the probes may have held up those samples too.
+  if (use.stranger && !frame_.busy.time) frame_.busy.seems_idle = false;
   user.fringe = std::max(user.fringe, use.fringe);
   user.submitted |= use.packets > 0;
   user.has_queue |= use.packets_known;
