@@ -105,9 +105,12 @@ def test_busy_pods_are_told_apart_and_say_how_surely(serve):
     covered = sum(all(outcomes[event].covered for event in EVENTS) for _, outcomes in runs)
     print(f"The error was within the uncertain part in {covered} of {len(runs)} runs.")
 
+    missed = []
     for row, outcomes in runs:
-        for event, limit in row.limits.items():
-            assert outcomes[event].wrong <= limit, (row, event, outcomes[event])
-        if row.title.startswith(VARYING):
-            assert max(outcomes[event].uncertain for event in EVENTS) < 0.3, (row, outcomes)
+        where = f"{row.title}, on {row.board}"
+        missed += [f"{where}: {outcomes[event].wrong:.2%} of {event} is wrong"
+                   for event, limit in row.limits.items() if outcomes[event].wrong > limit]
+        missed += [f"{where}: {outcomes[event].uncertain:.0%} of {event} is uncertain"
+                   for event in EVENTS if row.title.startswith(VARYING) and outcomes[event].uncertain >= 0.3]
+    assert not missed, "\n".join(missed)
     assert covered >= 0.95 * len(runs)

@@ -12,6 +12,10 @@ namespace {
 constexpr size_t kMaxPasses = 8;
 constexpr double kErrorsOfDoubt = 1.5;
 constexpr double kMostOfAWindow = 0.9;
+// A leeway is the worst case. An index is out by one dispatch, not by both the last and the next, and what a late read
+// finds is divided by time, which errs little.
+constexpr double kLikelyPart = 0.65;
+constexpr double kLateReadPart = 0.5;
 
 PacketVerdict first_obstacle(const WindowActivity& activity) {
   const auto use =
@@ -83,8 +87,11 @@ void PacketEstimator::learn(const CounterWindow& window, const WindowActivity& a
     const size_t term =
         term_of_launch_.emplace_back(pass.fit.terms().term_of(activity.uses[use].process, launched.kernel));
     row.waves[term] += launched.waves;
-    // Anywhere in its leeway is as likely.
-    row.noise[term] += share_of(use).leeway / std::sqrt(12.0) * launched.waves / share_of(use).waves;
+    // Anywhere in that range is as likely.
+    const Leeway& leeway = activity.uses[use].leeway;
+    const double dispatches = leeway.frontier.last.waves + leeway.frontier.next.waves;
+    const double range = std::min(share_of(use).leeway, kLikelyPart * (dispatches + kLateReadPart * leeway.after_end));
+    row.noise[term] += range / std::sqrt(12.0) * launched.waves / share_of(use).waves;
   }
   all_ = row.waves;
   is_fitted_ = false;

@@ -11,22 +11,23 @@ constexpr size_t kMaxSightings = 128;
 
 }  // namespace
 
-void LaunchLog::add(Interval when, std::span<const KernelWaves> passed) {
+void LaunchLog::add(Interval when, TimePoint seen, std::span<const KernelWaves> passed) {
   if (passages_.size() + passed.size() > kMaxPassages) merge_passages();
-  for (const KernelWaves& waves : passed) passages_.push_back({when, waves});
+  for (const KernelWaves& waves : passed) passages_.push_back({when, seen, waves});
 }
 
 void LaunchLog::merge_passages() {
   std::vector<Passage> merged;
-  for (const auto& [when, waves] : passages_) {
+  for (const auto& [when, seen, waves] : passages_) {
     const auto find = [&](uint64_t kernel) {
       return std::ranges::find(merged, kernel, [](const Passage& each) { return each.waves.kernel; });
     };
     const bool no_room = merged.size() >= kMaxKernelsApart && find(waves.kernel) == merged.end();
     const uint64_t kernel = no_room ? kOtherKernels : waves.kernel;
     const auto known = find(kernel);
-    Passage& sum = known != merged.end() ? *known : merged.emplace_back(Passage{when, {kernel}});
+    Passage& sum = known != merged.end() ? *known : merged.emplace_back(Passage{when, seen, {kernel}});
     sum.when = {std::min(sum.when.begin, when.begin), std::max(sum.when.end, when.end)};
+    sum.seen = std::max(sum.seen, seen);
     sum.waves.waves += waves.waves;
   }
   passages_ = std::move(merged);
@@ -40,14 +41,14 @@ void LaunchLog::add(TimePoint time, const Frontier& frontier) {
 
 Leeway LaunchLog::take(TimePoint end, uint32_t use, std::vector<Launch>& out) {
   Leeway leeway;
-  for (auto& [when, waves] : passages_) {
+  for (auto& [when, seen, waves] : passages_) {
     double before = waves.waves;
     if (when.end > end) {
       before *= when.begin < end ? to_seconds(end - when.begin) / to_seconds(when.length()) : 0;
-      leeway.before_end += before;
       leeway.after_end += waves.waves - before;
       when.begin = std::max(when.begin, end);
     }
+    if (seen > end) leeway.before_end += before;
     if (before > 0) out.push_back({use, {waves.kernel, before}});
     waves.waves -= before;
   }

@@ -11,7 +11,8 @@ namespace wavemeter::activity {
 // What one process's queues have launched on one device, from read to read, until it is cut into windows.
 class LaunchLog {
  public:
-  void add(Interval when, std::span<const KernelWaves> passed);
+  // `when` is a guess. They may have passed at any time until they were `seen`.
+  void add(Interval when, TimePoint seen, std::span<const KernelWaves> passed);
   // Those of one time add up.
   void add(TimePoint time, const Frontier& frontier);
 
@@ -22,6 +23,7 @@ class LaunchLog {
  private:
   struct Passage {
     Interval when;
+    TimePoint seen;
     KernelWaves waves;
   };
   struct Sighting {

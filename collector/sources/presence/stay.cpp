@@ -52,9 +52,9 @@ void Stay::add_unread(Interval interval, PacketVerdict why) {
   why_unread_ = why;
 }
 
-void Stay::add_launches(Interval when, std::span<const KernelWaves> passed) {
+void Stay::add_launches(Interval when, TimePoint seen, std::span<const KernelWaves> passed) {
   const std::scoped_lock lock(mutex_);
-  launches_.add(when, passed);
+  launches_.add(when, seen, passed);
 }
 
 void Stay::add_frontier(TimePoint time, const Frontier& frontier) {

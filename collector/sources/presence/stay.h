@@ -46,7 +46,7 @@ class Stay {
   void add_wait(Interval interval, bool polls);
   void add_doubt(Interval interval);
   void add_unread(Interval interval, PacketVerdict why);  // its packets of that time are unknown
-  void add_launches(Interval when, std::span<const KernelWaves> passed);
+  void add_launches(Interval when, TimePoint seen, std::span<const KernelWaves> passed);
   void add_frontier(TimePoint time, const Frontier& frontier);
   void add_fringe(Interval interval);                    // work began or ended somewhere in it
   void add_submissions(TimePoint time, uint64_t count);  // packets or jobs, as the source counts

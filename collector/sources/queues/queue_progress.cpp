@@ -49,7 +49,7 @@ bool QueueProgress::observe(const QueueRead& read, Stay& stay) {
   if (!was_working && !is_working)
     work.end = std::min(gap.end, work.end + static_cast<int64_t>(passed) * kUnseenPacket);
   if (worked) stay.add_work(work);
-  if (!read.passed.empty()) stay.add_launches(work, read.passed);
+  if (!read.passed.empty()) stay.add_launches(work, gap.end, read.passed);
   // The indices only grow, so if neither moved, even a late read proves that nothing changed.
   if (read.late && passed > 0) stay.add_doubt(gap);
   const bool changed = worked && !(was_working && is_working);
