@@ -1,4 +1,4 @@
-"""Runs short-lived pods on an emulated node, as a program: pod_churn.py NODE GPU_ID FIRST COUNT.
+"""Runs short-lived pods on an emulated node, as a program: pod_churn.py NODE GPU_ID FIRST COUNT SECONDS_APART.
 
 Starting ROCr would take each a tenth of a second. So a pod here is a forked process in a cgroup of its own, with a log
 link and KFD's sysfs entries, which makes the queue calls itself for the probe to see.
@@ -104,24 +104,26 @@ class Churn:
         os.rmdir(cgroup)
         os.rmdir(os.path.dirname(cgroup))
 
-    def run(self, numbers):
+    def run(self, numbers, seconds_apart):
         os.mkdir(self.cgroups)
         try:
             for number in numbers:
                 if len(self.running) == AT_ONCE:
                     self.reap()
+                due = time.monotonic() + seconds_apart
                 self.start(number)
+                time.sleep(max(due - time.monotonic(), 0))
         finally:
             while self.running:
                 self.reap()
             os.rmdir(self.cgroups)
 
 
-def main(node, gpu_id, first, count):
+def main(node, gpu_id, first, count, seconds_apart):
     churn = Churn(node, int(gpu_id))
     make_ioctls_succeed()
     os.nice(5)
-    churn.run(range(int(first), int(first) + int(count)))
+    churn.run(range(int(first), int(first) + int(count)), float(seconds_apart))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pod_churn
@@ -48,9 +49,9 @@ def test_short_lived_pods_leave_nothing_behind(serve):
     node.wait_for(lambda m: m.sum(WAVES, pod="steady") > 0)
     gpu_id = node.truth()["devices"][0]["gpu_id"]
 
-    def churn(first, count):
+    def churn(first, count, seconds_apart=0):
         """Returns the names of the pods that scrapes showed meanwhile, and the most memory."""
-        words = [sys.executable, "-S", pod_churn.__file__, node.workspace.node, gpu_id, first, count]
+        words = [sys.executable, "-S", pod_churn.__file__, node.workspace.node, gpu_id, first, count, seconds_apart]
         names, peak = set(), 0
         with subprocess.Popen(list(map(str, words))) as pods:
             while True:
@@ -62,9 +63,12 @@ def test_short_lived_pods_leave_nothing_behind(serve):
                     peak = max(peak, heap_bytes(node.pid))
 
     cold = heap_bytes(node.pid)
+    began = time.monotonic()
     churn(0, WARM_UP)
+    # A pod's account stays open until its joules are known, so pods that came faster would need more memory.
+    pace = (time.monotonic() - began) / WARM_UP
     before, warm = footprint(node), heap_bytes(node.pid)
-    names, peak = churn(WARM_UP, PODS)
+    names, peak = churn(WARM_UP, PODS, pace)
     wait_until(lambda: footprint(node) == before, f"the footprint to be {before} again")
     after = heap_bytes(node.pid)
 
