@@ -214,4 +214,6 @@ class Exporter:
 
     def descriptors(self):
         """What it has open, apart from connections and files that it may just be reading."""
-        return sorted(re.findall(r"-> (anon_inode:\S+)", self.guest.run(f"ls -l /proc/{self.job.pid}/fd")))
+        # ls fails if one of those is closed meanwhile, but lists the rest.
+        listing = self.guest.run(f"ls -l /proc/{self.job.pid}/fd | grep anon_inode")
+        return sorted(re.findall(r"-> (anon_inode:\S+)", listing))
