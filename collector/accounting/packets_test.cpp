@@ -57,7 +57,7 @@ class Packets : public ::testing::TestWithParam<bool> {
       time += kWindow;
       const std::array<const EventCounts*, 2> events = {&waves, &instructions};
       const TimePoint begin = std::exchange(rig.now, rig.now + 100ms);
-      rig.shares = rig.books.add_window({0, begin, rig.now, events, waves.values[0] > 0, 100ms, busy}, activity);
+      rig.shares = rig.books.add_window({0, begin, rig.now, events, waves.values[0] > 0, counted, busy}, activity);
     }
   }
 
@@ -132,6 +132,7 @@ class Packets : public ::testing::TestWithParam<bool> {
   std::vector<Runner> runners;
   double time = 0;
   BusySigns busy;
+  Duration counted = 100ms;
   // These two are for the next window.
   WindowActivity extra;
   uint64_t foreign_waves = 0;
@@ -209,6 +210,15 @@ TEST_P(Packets, TheErrorIsWithinTheUncertainPartForRandomTenants) {
   EXPECT_GE(covered, kRuns * 95 / 100);
 }
 
+TEST_P(Packets, GapsThatWereShorterThanTheHostSawLeaveNothingUnexplained) {
+  runners = {{kA, varying(0.003, 2e7, 200)}, {kB, varying(0.007, 2e6, 1000)}};
+  counted = 85ms;
+  run(10);
+  EXPECT_EQ(windows(PacketVerdict::kOk), 100);
+  EXPECT_LT(of_waves().wrong, 0.001);
+  EXPECT_LT(of_waves().uncertain, 0.02);
+}
+
 TEST_P(Packets, AProcessWhosePacketsLieMakesWindowsFallBack) {
   for (const auto& [factor, verdict] :
        {std::pair(0.5, PacketVerdict::kUnexplained), {2.0, PacketVerdict::kOverstated}}) {
@@ -250,6 +260,13 @@ TEST_P(Packets, WhatAStrangerLaunchedIsNobodys) {
   run(0.1);
   EXPECT_NEAR(rig.usage(kUnattributed).events.at(0).values.at(0), 5e6, 1e4);
   EXPECT_EQ(rig.total(kB), 0);
+}
+
+TEST_P(Packets, TheFirmwaresWordDoesNotClearAStranger) {
+  add_idle(kB);
+  extra.uses.push_back({.doubtful = true, .stranger = true});
+  rig.books.add_window({.begin = rig.now, .end = rig.now + 2s, .busy = {.seems_idle = true}}, extra);
+  EXPECT_EQ(active(kUnattributed, Method::kEstimated), 2s);
 }
 
 TEST_P(Packets, TheProcessesOfOneWorkloadAreToldApartToo) {

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "collector/model/activity.h"
 #include "collector/model/counts.h"
 #include "collector/model/shares.h"
 
