@@ -136,6 +136,7 @@ def test_each_kernel_of_a_varying_mix_gets_its_share_of_instructions_and_time(wo
 
 
 @needs_probes
+@pytest.mark.sanitize
 def test_perfs_habits_record_whole_gpus_and_a_mix_that_never_varies_says_that_it_is_uncertain(workspace):
     scenario = {"tenants": [mixed_tenant((0.3, 0.1))]}
     options = {"gpus": "mi300x", "scenario": scenario, "cwd": workspace.path}
@@ -205,6 +206,7 @@ def test_a_bad_file_gets_an_error_that_names_the_cause(workspace, change, error)
         assert re.match(f"error: bad.data {error}", done.stderr) and done.stdout == ""
 
 
+@pytest.mark.sanitize
 def test_the_timeline_follows_the_trace_event_format(workspace):
     events = json.loads(report(workspace, "--perfetto", FORMAT_1).stdout)["traceEvents"]
     by_phase = collections.defaultdict(list)
