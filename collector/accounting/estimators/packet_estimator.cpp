@@ -14,8 +14,7 @@ constexpr double kErrorsOfDoubt = 1.5;
 constexpr double kMostOfAWindow = 0.9;
 // A leeway is the worst case. An index is out by one dispatch, not by both the last and the next, and what a late read
 // finds is divided by time, which errs little.
-constexpr double kLikelyPart = 0.65;
-constexpr double kLateReadPart = 0.5;
+constexpr double kLikelyPart = 0.75;
 
 PacketVerdict first_obstacle(const WindowActivity& activity) {
   const auto use =
@@ -90,7 +89,7 @@ void PacketEstimator::learn(const CounterWindow& window, const WindowActivity& a
     // Anywhere in that range is as likely.
     const Leeway& leeway = activity.uses[use].leeway;
     const double dispatches = leeway.frontier.last.waves + leeway.frontier.next.waves;
-    const double range = std::min(share_of(use).leeway, kLikelyPart * (dispatches + kLateReadPart * leeway.after_end));
+    const double range = std::min(share_of(use).leeway, kLikelyPart * (dispatches + leeway.after_end));
     row.noise[term] += range / std::sqrt(12.0) * launched.waves / share_of(use).waves;
   }
   all_ = row.waves;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <utility>
 
 namespace wavemeter::accounting {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 // The driver launches a few waves of its own, and a wave that is preempted may count twice.
 constexpr double kTolerance = 0.05;
 constexpr double kFewWaves = 64;
-// Of what lies outside a claim's range, so much is written off in each window. It adds up if someone lies.
+// Of what stays outside a claim's range, so much is written off in each window. It adds up if someone lies.
 constexpr double kLeak = 0.1;
 constexpr double kMostDriftAtOnce = 0.04;  // so that one bad window does not condemn the next
 // A kernel that runs on keeps to its pace, about this closely.
@@ -164,7 +165,9 @@ void WaveLedger::book(uint32_t use, bool trusted, double seconds) {
   Share& share = shares_[use];
   Book& book = *claim.book;
   const double outside = share.waves - std::clamp(share.waves, claim.low, claim.high);
-  const double written_off = trusted && claim.most < kUnlimited ? kLeak * outside : outside;
+  // What a skewed read puts outside is back inside in the next window.
+  const double leak = std::exchange(book.outside, outside) * outside > 0 ? kLeak : 0;
+  const double written_off = trusted && claim.most < kUnlimited ? leak * outside : outside;
   pay(use, share.waves, /*is_launch=*/true);
   pay(use, -written_off, /*is_launch=*/false);
   std::erase_if(book.balance, [](const KernelWaves& entry) { return std::abs(entry.waves) < 1e-3; });

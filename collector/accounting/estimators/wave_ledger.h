@@ -34,6 +34,7 @@ class WaveLedger {
     std::vector<KernelWaves> balance;  // stated and not yet given; negative where given in advance
     double pace = 0;                   // waves a second, in the latest window
     double covered = 0;                // by the doubt that it has been told
+    double outside = 0;                // how far its latest share lay beyond its range
     uint64_t window = 0;
 
     void add(const KernelWaves& waves);

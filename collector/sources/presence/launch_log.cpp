@@ -58,6 +58,11 @@ Leeway LaunchLog::take(TimePoint end, uint32_t use, std::vector<Launch>& out) {
   const auto after = std::ranges::lower_bound(sightings_, end, {}, &Sighting::time);
   const auto before = after == sightings_.begin() ? after : after - 1;
   leeway.frontier = (after == sightings_.end() ? before : after)->frontier;
+  // The counters are sampled some time after `end`, when a later read may have been the first to see what ran.
+  for (auto later = after; later != sightings_.end(); ++later) {
+    if (later->frontier.next.waves > leeway.frontier.next.waves) leeway.frontier.next = later->frontier.next;
+    leeway.frontier.reach = std::max(leeway.frontier.reach, later->frontier.reach);
+  }
   leeway.last_before = before->frontier.last.waves;
   sightings_.erase(sightings_.begin(), before);
   return leeway;
