@@ -12,14 +12,22 @@ namespace {
 constexpr size_t kMaxPasses = 8;
 constexpr double kErrorsOfDoubt = 1.5;
 constexpr double kMostOfAWindow = 0.9;
-// A leeway is the worst case. An index is out by one dispatch, not by both the last and the next, and what a late read
-// finds is divided by time, which errs little.
 constexpr double kLikelyPart = 0.75;
 
 PacketVerdict first_obstacle(const WindowActivity& activity) {
   const auto use =
       std::ranges::find_if(activity.uses, [](const ProcessUse& each) { return each.rings != PacketVerdict::kOk; });
   return use != activity.uses.end() ? use->rings : PacketVerdict::kOk;
+}
+
+// The standard error of a share of waves. Where work began or ended between two reads, nothing says when.
+double noise_of(const ProcessUse& use, const WaveLedger::Share& share) {
+  const auto anywhere_in = [](double range) { return range / std::sqrt(12.0); };
+  if (use.fringe > Duration::zero()) return std::max(anywhere_in(share.leeway), share.moved);
+  // The leeway is the worst case. An index is out by one dispatch, not two, and steady work divides well by time.
+  const Leeway& leeway = use.leeway;
+  const double likely = kLikelyPart * (leeway.frontier.last.waves + leeway.frontier.next.waves + leeway.after_end);
+  return anywhere_in(std::min(share.leeway, likely));
 }
 
 }  // namespace
@@ -86,11 +94,7 @@ void PacketEstimator::learn(const CounterWindow& window, const WindowActivity& a
     const size_t term =
         term_of_launch_.emplace_back(pass.fit.terms().term_of(activity.uses[use].process, launched.kernel));
     row.waves[term] += launched.waves;
-    // Anywhere in that range is as likely.
-    const Leeway& leeway = activity.uses[use].leeway;
-    const double dispatches = leeway.frontier.last.waves + leeway.frontier.next.waves;
-    const double range = std::min(share_of(use).leeway, kLikelyPart * (dispatches + leeway.after_end));
-    row.noise[term] += range / std::sqrt(12.0) * launched.waves / share_of(use).waves;
+    row.noise[term] += noise_of(activity.uses[use], share_of(use)) * launched.waves / share_of(use).waves;
   }
   all_ = row.waves;
   is_fitted_ = false;

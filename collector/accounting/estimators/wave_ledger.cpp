@@ -51,9 +51,11 @@ void WaveLedger::forget() {
 }
 
 PacketVerdict WaveLedger::settle(const WindowActivity& activity, double waves, double seconds, double counted) {
-  open_claims(activity, seconds, likely_counted(activity, waves, counted));
+  const double likely = likely_counted(activity, waves, counted);
+  open_claims(activity, seconds, likely);
   allot(waves);
-  const PacketVerdict verdict = judge(waves, kFewWaves + waves * (kTolerance + 1 - counted));
+  struck_ = (1 - kLeak) * struck_ + (1 - likely) * sum_of(claims_, &Claim::stated);
+  const PacketVerdict verdict = judge(waves, kFewWaves + waves * (kTolerance + 1 - counted) + struck_);
   launches_.clear();
   for (uint32_t use = 0; use < claims_.size(); ++use) book(use, verdict == PacketVerdict::kOk, seconds);
   std::erase_if(books_, [&](const auto& entry) { return entry.second.window != window_; });
@@ -164,6 +166,7 @@ void WaveLedger::book(uint32_t use, bool trusted, double seconds) {
   const Claim& claim = claims_[use];
   Share& share = shares_[use];
   Book& book = *claim.book;
+  share.moved = std::abs(share.waves - claim.stated);
   const double outside = share.waves - std::clamp(share.waves, claim.low, claim.high);
   // What a skewed read puts outside is back inside in the next window.
   const double leak = std::exchange(book.outside, outside) * outside > 0 ? kLeak : 0;

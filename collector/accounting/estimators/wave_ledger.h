@@ -17,6 +17,7 @@ class WaveLedger {
     double waves = 0;
     double leeway = 0;  // how wide the range is in which the truth lies
     double doubt = 0;   // what it adds to the most that its process may ever have been given too much
+    double moved = 0;   // how far it is from what the packets were taken to say
     double before = 0;  // the waves that it would have had, at its pace of the last window
   };
 
@@ -64,6 +65,7 @@ class WaveLedger {
   // Waves that packets have lately failed to explain, or if negative have overstated, and all waves of that time.
   double drift_ = 0;
   double volume_ = 0;
+  double struck_ = 0;  // waves lately taken to have run in gaps, which may have been counted after all
   std::vector<Claim> claims_;
   std::vector<Share> shares_;
   std::vector<Launch> launches_;
