@@ -11,6 +11,9 @@ using protocol::Request;
 
 constexpr Duration kShortWindow = 100ms;
 constexpr Duration kPacketWindow = 200ms;
+// Each workload adds to a window's cost, and waves are split as well in a longer one.
+constexpr uint32_t kCrowd = 5;
+constexpr Duration kCrowdWindow = 500ms;
 constexpr Duration kLongWindow = 1s;
 // A read's answer may take this part of its window. All devices' answers then come together.
 constexpr int kLeisuresPerWindow = 20;
@@ -78,7 +81,8 @@ bool DeviceCounter::has_been_tried() const {
 Duration DeviceCounter::wanted_window() const {
   const bool loses_counts =
       recipe_.has(&pm4::Generation::has_gfxoff) || (recipe_.target != nullptr && recipe_.target->has_narrow_cells());
-  const Duration if_shared = tenants_.packets_serve ? kPacketWindow : kShortWindow;
+  const Duration by_packets = tenants_.workloads >= kCrowd ? kCrowdWindow : kPacketWindow;
+  const Duration if_shared = tenants_.packets_serve ? by_packets : kShortWindow;
   return settings_.window.value_or(loses_counts ? kShortWindow : tenants_.workloads > 1 ? if_shared : kLongWindow);
 }
 

@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 // window, or its active time would be known only to the second. The periods are a little longer than a window, so
 // that the window's own read comes first.
 constexpr Duration kChangingPeriod = 110ms;
-constexpr Duration kServedPeriod = 220ms;
+constexpr Duration kServedPeriod = 550ms;
 constexpr Duration kSteadyPeriod = 1100ms;
 constexpr Duration kSteadyAfter = 30s;
 // Without the probe, only a scan finds a new process.
