@@ -114,7 +114,7 @@ def footprint(pods: int, cpu_target: float, memory_target: float = math.inf, ste
 
 
 def against_a_baseline(baseline: str) -> Iterator[Table]:
-    """Both run at once, each on a node of its own, so that they meet the same load. The targets are against 0.1.0."""
+    """Both run at once, each on a node of its own, so that they meet the same load. Targets are against the last release."""
     table = Table(f"Share of a core beside {baseline}", "Pods", "Baseline", "This build", "Ratio")
     in_its_place = ["sh", "-c", 'shift; exec "$0" "$@"', baseline]
     for pods, target in {GPUS: 1, 8 * GPUS: 1 / 3}.items():
