@@ -174,7 +174,7 @@ TEST(Responder, RefusesScrapesWhileTooManyAreBeingSent) {
 
 TEST(Responder, AdmitsFewerScrapesOfALargerNode) {
   for (const auto& [series, admitted] : {std::pair<size_t, size_t>{400'000, 5}, {30'000'000, 2}}) {
-    const auto snapshot = std::make_shared<const Snapshot>(Snapshot{.accounting = {.series_count = series}});
+    auto snapshot = std::make_shared<const Snapshot>(Snapshot{.accounting = {.series_count = series}});
     catalogue::OwnMetrics own;
     Responder responder({.snapshot = [&] { return snapshot; }}, own);
     const Security open(std::nullopt, {});

@@ -2,6 +2,8 @@
 
 #include <civetweb.h>
 
+#include <algorithm>
+
 namespace wavemeter::http {
 namespace {
 
@@ -30,10 +32,10 @@ bool send(mg_connection* connection, const Response& response, Transfer transfer
 
   const auto write = [&](std::string_view bytes) {
     for (size_t sent = 0; ok && sent < bytes.size(); sent += kLargestWrite) {
-      const std::string_view piece = bytes.substr(sent, kLargestWrite);
-      const auto size = static_cast<int>(piece.size());
+      const char* piece = &bytes[sent];
+      const auto size = static_cast<int>(std::min(bytes.size() - sent, kLargestWrite));
       ok = Clock::now() < deadline &&
-           (chunked ? mg_send_chunk(connection, piece.data(), size) : mg_write(connection, piece.data(), size)) >= size;
+           (chunked ? mg_send_chunk(connection, piece, size) : mg_write(connection, piece, size)) >= size;
     }
   };
   response.stream ? response.stream(write) : write(response.body);

@@ -41,7 +41,7 @@ std::string dump(const Json& value) { return value.dump(-1, ' ', false, Json::er
 // A spreadsheet would run a name that begins like a formula, quoted or not. The apostrophe makes it text.
 std::string csv_text(std::string_view text) {
   const bool like_a_formula = text.find_first_of("=+-@\t\r\n") == 0 || trim(text).find_first_of("=+-@") == 0;
-  const std::string cell = (like_a_formula ? "'" : "") + valid_utf8(text);
+  std::string cell = (like_a_formula ? "'" : "") + valid_utf8(text);
   if (cell.find_first_of("\",;\t\r\n") == std::string::npos) return cell;
   std::string quoted = "\"";
   for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);

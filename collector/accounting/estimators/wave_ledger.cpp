@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <utility>
 
 namespace wavemeter::accounting {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 // The driver launches a few waves of its own, and a wave that is preempted may count twice.
 constexpr double kTolerance = 0.05;
 constexpr double kFewWaves = 64;
-// Of what lies outside a claim's range, so much is written off in each window. It adds up if someone lies.
+// Of what stays outside a claim's range, so much is written off in each window. It adds up if someone lies.
 constexpr double kLeak = 0.1;
 constexpr double kMostDriftAtOnce = 0.04;  // so that one bad window does not condemn the next
 // A kernel that runs on keeps to its pace, about this closely.
@@ -50,9 +51,11 @@ void WaveLedger::forget() {
 }
 
 PacketVerdict WaveLedger::settle(const WindowActivity& activity, double waves, double seconds, double counted) {
-  open_claims(activity, seconds, likely_counted(activity, waves, counted));
+  const double likely = likely_counted(activity, waves, counted);
+  open_claims(activity, seconds, likely);
   allot(waves);
-  const PacketVerdict verdict = judge(waves, kFewWaves + waves * (kTolerance + 1 - counted));
+  struck_ = (1 - kLeak) * struck_ + (1 - likely) * sum_of(claims_, &Claim::stated);
+  const PacketVerdict verdict = judge(waves, kFewWaves + waves * (kTolerance + 1 - counted) + struck_);
   launches_.clear();
   for (uint32_t use = 0; use < claims_.size(); ++use) book(use, verdict == PacketVerdict::kOk, seconds);
   std::erase_if(books_, [&](const auto& entry) { return entry.second.window != window_; });
@@ -163,8 +166,11 @@ void WaveLedger::book(uint32_t use, bool trusted, double seconds) {
   const Claim& claim = claims_[use];
   Share& share = shares_[use];
   Book& book = *claim.book;
+  share.moved = std::abs(share.waves - claim.stated);
   const double outside = share.waves - std::clamp(share.waves, claim.low, claim.high);
-  const double written_off = trusted && claim.most < kUnlimited ? kLeak * outside : outside;
+  // What a skewed read puts outside is back inside in the next window.
+  const double leak = std::exchange(book.outside, outside) * outside > 0 ? kLeak : 0;
+  const double written_off = trusted && claim.most < kUnlimited ? leak * outside : outside;
   pay(use, share.waves, /*is_launch=*/true);
   pay(use, -written_off, /*is_launch=*/false);
   std::erase_if(book.balance, [](const KernelWaves& entry) { return std::abs(entry.waves) < 1e-3; });

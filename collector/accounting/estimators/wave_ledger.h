@@ -17,6 +17,7 @@ class WaveLedger {
     double waves = 0;
     double leeway = 0;  // how wide the range is in which the truth lies
     double doubt = 0;   // what it adds to the most that its process may ever have been given too much
+    double moved = 0;   // how far it is from what the packets were taken to say
     double before = 0;  // the waves that it would have had, at its pace of the last window
   };
 
@@ -34,6 +35,7 @@ class WaveLedger {
     std::vector<KernelWaves> balance;  // stated and not yet given; negative where given in advance
     double pace = 0;                   // waves a second, in the latest window
     double covered = 0;                // by the doubt that it has been told
+    double outside = 0;                // how far its latest share lay beyond its range
     uint64_t window = 0;
 
     void add(const KernelWaves& waves);
@@ -63,6 +65,7 @@ class WaveLedger {
   // Waves that packets have lately failed to explain, or if negative have overstated, and all waves of that time.
   double drift_ = 0;
   double volume_ = 0;
+  double struck_ = 0;  // waves lately taken to have run in gaps, which may have been counted after all
   std::vector<Claim> claims_;
   std::vector<Share> shares_;
   std::vector<Launch> launches_;

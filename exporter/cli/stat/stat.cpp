@@ -24,6 +24,8 @@ using std::chrono::milliseconds;
 constexpr Duration kLookPeriod = std::chrono::seconds(2);
 constexpr Duration kEnergyPatience = milliseconds(2500);
 constexpr Duration kEnergyLookPeriod = milliseconds(200);
+constexpr std::string_view kNotBorrowed =
+    "The job was gone before the counters could be borrowed, or another wavemeter command had them.";
 
 // Why some values are missing or less than exact.
 std::set<std::string> notes_on(const NodeView& view, const StatSetup& plan, const StatTally& tally, const UseTally& use,
@@ -38,14 +40,9 @@ std::set<std::string> notes_on(const NodeView& view, const StatSetup& plan, cons
     if (gpu == nullptr) continue;
     const status::EventView* event = gpu->find(counter.event);
     const SourceStatus* cause = gpu->counting ? nullptr : why_not_counting(view, *gpu);
-    if (cause != nullptr && cause->reason == "standby") {
-      if (use.has_seen(counter.gpu)) {
-        notes.insert(fmt::format(
-            "{}: The job was gone before the counters could be borrowed, or another wavemeter command had them.",
-            counter.gpu));
-      }
-      continue;
-    }
+    const bool stands_by = cause != nullptr && cause->reason == "standby";
+    if (stands_by && use.has_seen(counter.gpu)) notes.insert(fmt::format("{}: {}", counter.gpu, kNotBorrowed));
+    if (stands_by) continue;
     quote(*gpu, cause);
     if (event == nullptr || !event->counts) quote(*gpu, view.status_of("profiler_ioctl", *gpu));
     if (event != nullptr && event->stuck) quote(*gpu, view.status_of("power_state", *gpu));
