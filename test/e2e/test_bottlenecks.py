@@ -89,7 +89,7 @@ def test_top_and_the_status_page_give_each_its_verdict(measured):
 def test_stat_gives_each_its_verdict_and_the_figures_of_the_rules(measured):
     def stat(tenant):
         pid = tenant_in(measured.before, tenant)["pid"]
-        lines = measured.node.run("stat", "-M", "flops,memory,verdict", "-j", "-p", pid, "sleep", "8").stderr
+        lines = measured.node.run("stat", "-M", "flops,memory,verdict", "-j", "-p", pid, "sleep", "10").stderr
         return {row["metric"]: row for row in map(json.loads, lines.splitlines())}
 
     # At once, since each borrows only its subject's GPU.

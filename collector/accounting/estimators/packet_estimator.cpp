@@ -93,14 +93,7 @@ void PacketEstimator::learn(const CounterWindow& window, const WindowActivity& a
     const size_t term =
         term_of_launch_.emplace_back(pass.fit.terms().term_of(activity.uses[use].process, launched.kernel));
     row.waves[term] += launched.waves;
-<<<<<<< HEAD
-    const Leeway& leeway = activity.uses[use].leeway;
-    const double dispatches = leeway.frontier.last.waves + leeway.frontier.next.waves;
-    const double range = std::min(share_of(use).leeway, kLikelyPart * (dispatches + kLateReadPart * leeway.after_end));
-    row.noise[term] += CostFit::noise_of(range) * launched.waves / share_of(use).waves;
-=======
     row.noise[term] += noise_of(activity.uses[use], share_of(use)) * launched.waves / share_of(use).waves;
->>>>>>> finish
   }
   all_ = row.waves;
   is_fitted_ = false;

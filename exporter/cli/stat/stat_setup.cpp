@@ -15,8 +15,8 @@ namespace {
 using status::GpuView;
 using status::NodeView;
 
-// Events that take turns must each get many.
-constexpr Duration kWindowForFigures = std::chrono::milliseconds(100);
+// Events that take turns each get one within a second. Shorter turns would cut more bursts in two.
+constexpr Duration kWindowForFigures = std::chrono::milliseconds(250);
 
 // Shares are split by waves, so these are counted even where no figure needs them.
 std::set<std::string> figure_events(const StatRequest& request, std::string_view target) {
