@@ -16,6 +16,9 @@ constexpr double kLeak = 0.1;
 constexpr double kMostDriftAtOnce = 0.04;  // so that one bad window does not condemn the next
 // A kernel that runs on keeps to its pace, about this closely.
 constexpr double kPaceSpread = 0.1;
+// Work must begin or end in about five windows running to count as short turns. One stall does not.
+constexpr double kUnrestGain = 0.2;
+constexpr double kRestless = 0.6;
 constexpr double kWidestShift = 1024;
 constexpr int kHalvings = 40;
 constexpr double kUnlimited = 1e30;
@@ -77,6 +80,7 @@ void WaveLedger::open_claims(const WindowActivity& activity, double seconds, dou
   for (const ProcessUse& use : activity.uses) {
     Book& book = books_[use.process];
     book.window = window_;
+    book.unrest += kUnrestGain * ((use.fringe > Duration::zero() ? 1 : 0) - book.unrest);
     claims_.push_back({&book, &use.leeway});
   }
   for (const auto& [use, launched] : activity.launches) {
@@ -166,7 +170,7 @@ void WaveLedger::book(uint32_t use, bool trusted, double seconds) {
   const Claim& claim = claims_[use];
   Share& share = shares_[use];
   Book& book = *claim.book;
-  share.moved = std::abs(share.waves - claim.stated);
+  if (book.unrest > kRestless) share.moved = std::abs(share.waves - claim.stated);
   const double outside = share.waves - std::clamp(share.waves, claim.low, claim.high);
   // What a skewed read puts outside is back inside in the next window.
   const double leak = std::exchange(book.outside, outside) * outside > 0 ? kLeak : 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,8 +18,9 @@ class WaveLedger {
     double waves = 0;
     double leeway = 0;  // how wide the range is in which the truth lies
     double doubt = 0;   // what it adds to the most that its process may ever have been given too much
-    double moved = 0;   // how far it is from what the packets were taken to say
     double before = 0;  // the waves that it would have had, at its pace of the last window
+    // Where it works in short turns: how far it is from what the packets were taken to say.
+    std::optional<double> moved;
   };
 
   // `counted` is the least part of the window's time that the `waves` cover.
@@ -36,6 +38,7 @@ class WaveLedger {
     double pace = 0;                   // waves a second, in the latest window
     double covered = 0;                // by the doubt that it has been told
     double outside = 0;                // how far its latest share lay beyond its range
+    double unrest = 0;                 // the part of recent windows in which its work began or ended
     uint64_t window = 0;
 
     void add(const KernelWaves& waves);
