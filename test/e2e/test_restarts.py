@@ -68,8 +68,8 @@ def test_totals_finished_workloads_names_idle_power_and_a_pause_go_on(boot, serv
     [truth] = [tenant for tenant in node.truth()["tenants"] if tenant["pod"] == "trainer"]
     own = [record for record in records(second) if record.get("pod") == "trainer"]
     assert len(own) == 2
-    assert last.sum(ACTIVE, pod="trainer") <= sum(record["active_seconds"] for record in own) <= truth["busy_seconds"] + 1
-    assert last.sum(JOULES, pod="trainer", share="active") <= sum(r["active_joules"] for r in own) <= truth["active_joules"]
+    assert last.sum(ACTIVE, pod="trainer") <= round(sum(r["active_seconds"] for r in own), 9) <= truth["busy_seconds"] + 1
+    assert last.sum(JOULES, pod="trainer", share="active") <= round(sum(r["active_joules"] for r in own), 6) <= truth["active_joules"]
     assert last.value("amdgpu_energy_unmeasured_seconds_total") > 0
 
 
