@@ -52,9 +52,9 @@ Result<> Loans::begin(node::Collector& collector) {
   collector.flush();
   note_sightings();
   need_.note_start();
-  return adjust().map([this] {
+  return adjust(Round::kFirst).map([this] {
     worker_.emplace("loans", [this] {
-      if (const Result<> adjusted = adjust(); !adjusted) log::debug("{}", adjusted.error().message);
+      if (const Result<> adjusted = adjust(Round::kLater); !adjusted) log::debug("{}", adjusted.error().message);
       return kPeriod;
     });
   });
@@ -99,19 +99,19 @@ void Loans::mirror(std::set<std::string> pauses) {
   pauses_ = std::move(pauses);
 }
 
-Result<> Loans::adjust() {
+Result<> Loans::adjust(Round round) {
   mirror(report());
   note_sightings();
   std::set<std::string> wanted = need_.wanted(Clock::now());
   std::erase_if(wanted, [&](const std::string& gpu) { return pauses_.contains(gpu) || pauses_.contains(""); });
-  const Result<> borrowed = borrow(wanted);
+  const Result<> borrowed = borrow(wanted, round);
   std::erase_if(wanted, [&](const std::string& gpu) { return !locks_.contains(gpu); });
   count_only(wanted);
   return borrowed;
 }
 
-// Takes those that are free. It is an error only if that leaves none, or leaves out one that is surely needed.
-Result<> Loans::borrow(const std::set<std::string>& gpus) {
+// Takes those that are free. A command does not start with none, or without one that it surely needs.
+Result<> Loans::borrow(const std::set<std::string>& gpus, Round round) {
   std::map<std::string, UniqueFd> locks;
   std::set<std::string> asked;
   Result<> refusal;
@@ -126,11 +126,12 @@ Result<> Loans::borrow(const std::set<std::string>& gpus) {
       misses_one = misses_one || need_.certain().contains(gpu);
     }
   }
+  if (round == Round::kFirst && !refusal && (misses_one || asked.empty())) return refusal;
   if (daemon_ && !asked.empty()) {
     if (auto lent = daemon_->borrow(asked); !lent) return lent;
   }
   locks_.merge(locks);
-  return misses_one || locks_.empty() ? refusal : Result<>();
+  return {};
 }
 
 void Loans::count_only(const std::set<std::string>& gpus) {

@@ -42,10 +42,12 @@ class Loans final : public WindowObserver {
   std::optional<TimePoint> first_counted(const std::string& gpu) const;
 
  private:
-  Result<> adjust();
+  enum class Round : uint8_t { kFirst, kLater };
+
+  Result<> adjust(Round round);
   std::set<std::string> report();
   void mirror(std::set<std::string> pauses);
-  Result<> borrow(const std::set<std::string>& gpus);
+  Result<> borrow(const std::set<std::string>& gpus, Round round);
   void count_only(const std::set<std::string>& gpus);
   void note_sightings();
 
