@@ -55,7 +55,8 @@ void WindowDivider::open(const CounterWindow& window, const WindowActivity& acti
             .busy = window.busy,
             .by_packets = book_->packets.divides(),
             .disproved = verdict == PacketVerdict::kUnexplained || verdict == PacketVerdict::kOverstated};
-  shares_.packets_serve = verdict == PacketVerdict::kOk;
+  // A lone tenant's time needs a close watch, unless the GPU counts it.
+  shares_.packets_serve = verdict == PacketVerdict::kOk && (activity.uses.size() > 1 || window.busy.time);
   workload_timeline_.reset(frame_);
   claimants_.clear();
   shares_.workloads.clear();

@@ -12,6 +12,8 @@ using namespace std::chrono_literals;
 using counters::DeviceCounter;
 
 constexpr Duration kPollPeriod = 100ms;
+// While every GPU is being counted, no news can make one begin.
+constexpr Duration kCalmPollPeriod = 250ms;
 constexpr Duration kHousekeepingPeriod = 1s;
 constexpr size_t kCrowd = 32;  // processes
 constexpr Duration kHurriedPoll = 5ms;
@@ -68,14 +70,15 @@ void Sources::reconfigure(const config::Settings& settings) {
 
 TimePoint Sources::step(TimePoint now) {
   const bool hurried = !ready_ || !has_settled(wanted_settled_);
-  const bool polling = hurried || now >= next_poll_;
+  const bool polling = hurried || now >= std::min(next_poll_, next_housekeeping_);
   if (polling) {
     take_inventory(now);
     watch_tenants(now);
     workloads_.poll_slurm();
     take_names(now);
     take_readings();
-    next_poll_ = next_tick(now, kPollPeriod);
+    const auto is_counting = [](const DeviceCounter* each) { return each->reader().is_counting(); };
+    next_poll_ = next_tick(now, std::ranges::all_of(counters_.devices(), is_counting) ? kCalmPollPeriod : kPollPeriod);
   }
   const TimePoint counters_due = counters_.step(now);
   follow_counters();
@@ -84,7 +87,8 @@ TimePoint Sources::step(TimePoint now) {
 
   ready_ = ready_ || (discovery_status_ && counters_.has_tried_all() && sensors_.has_read_all());
   if (now >= next_housekeeping_) keep_house(now);
-  return std::min(counters_due, ready_ && has_settled(wanted_settled_) ? next_poll_ : now + kHurriedPoll);
+  return std::min(
+      {counters_due, next_housekeeping_, ready_ && has_settled(wanted_settled_) ? next_poll_ : now + kHurriedPoll});
 }
 
 void Sources::take_inventory(TimePoint now) {

@@ -23,6 +23,7 @@ constexpr Duration kSearchSlice = 200us;
 constexpr Duration kFirstSearchSlice = 100ms;
 // Most programs open their GPU in their first seconds.
 constexpr int kLooksAtNewProcess = 3;
+constexpr int kMostSkippedListings = 10;
 
 // 128 for /dev/dri/renderD128.
 std::optional<uint32_t> minor_in(std::string_view path) {
@@ -37,11 +38,22 @@ Duration advance(Duration& time, const EngineUse& use, Duration gap) {
 
 }  // namespace
 
+// Listing procfs is most of a search's cost. loadavg ends with the number of tasks and the newest pid, but that is of
+// our own namespace, so it is trusted only for a while.
+bool ClientPoller::may_have_new_processes() {
+  const std::string load = read_value(context_.procfs.root() + "/loadavg").value_or("");
+  std::string tasks = load.substr(std::min(load.find('/'), load.size()));
+  if (!tasks.empty() && tasks == tasks_ && ++skipped_listings_ <= kMostSkippedListings) return false;
+  tasks_ = std::move(tasks);
+  skipped_listings_ = 0;
+  return true;
+}
+
 void ClientPoller::search(TimePoint now) {
   if (now < next_search_) return;
   const Duration began = thread_cpu_time();
   const std::vector<NumberedEntry> before = processes_;
-  if (!list_numbered(context_.procfs.root(), processes_)) return;
+  if (may_have_new_processes() && !list_numbered(context_.procfs.root(), processes_)) return;
   const Duration slice = before.empty() ? kFirstSearchSlice : std::max(kSearchSlice, thread_cpu_time() - began);
   for (const NumberedEntry& process : processes_) {
     if (!before.empty() && find_numbered(before, process.number) == nullptr)

@@ -53,6 +53,7 @@ class ClientPoller {
 
   std::optional<Sample> read(const Client& client) const;
   std::vector<std::pair<Client, Sample>> clients_of(int32_t pid) const;
+  bool may_have_new_processes();
   void search_process(int32_t pid);
   bool is_seat_manager(int32_t pid) const;
   void account(Client& client, const Sample& sample, TimePoint now);
@@ -64,6 +65,8 @@ class ClientPoller {
   int32_t last_searched_ = 0;
   TimePoint next_search_;
   bool takes_work_ = false;
+  std::string tasks_;  // as loadavg told of them at the last listing
+  int skipped_listings_ = 0;
   std::set<ProcessKey> searched_owners_;
   std::map<Holder, Memory> held_;
   std::map<Holder, StayPtr> memory_;

@@ -96,9 +96,8 @@ bool Stays::is_served(DeviceId device, TimePoint now) const {
 
 bool Stays::are_all_served(TimePoint now) const {
   const std::scoped_lock lock(mutex_);
-  return std::ranges::all_of(stays_, [&](const auto& entry) {
-    return entry.second.empty() || (is_served(entry.first, now) && is_shared(entry.second));
-  });
+  return std::ranges::all_of(stays_,
+                             [&](const auto& entry) { return entry.second.empty() || is_served(entry.first, now); });
 }
 
 void Stays::list_contested(TimePoint now, std::vector<DeviceId>& out) const {

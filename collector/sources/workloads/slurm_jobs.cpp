@@ -15,6 +15,7 @@ namespace {
 
 constexpr size_t kLongestFile = 16384;
 constexpr uint32_t kFirstRenderMinor = 128;
+constexpr Duration kPeriodWithoutSlurm = std::chrono::milliseconds(450);
 
 struct Job {
   JobOwner owner;
@@ -75,8 +76,10 @@ SourceStatus refusal(const Error& error) {
 }  // namespace
 
 bool SlurmJobs::has_changed() {
+  if (Clock::now() < next_look_) return false;
   struct stat status{};
   const std::time_t changed = ::stat(directory_.c_str(), &status) == 0 ? status.st_ctime : 0;
+  if (changed == 0) next_look_ = Clock::now() + kPeriodWithoutSlurm;
   if (settled_at_ == changed) return false;
   settled_at_ = std::time(nullptr) != changed ? std::optional(changed) : std::nullopt;
   return true;

@@ -28,6 +28,7 @@ class SlurmJobs {
  private:
   std::string directory_;
   std::optional<std::time_t> settled_at_;  // the folder's time of change, once that second is over
+  TimePoint next_look_;
 };
 
 // Empty where the prolog has not told of the job.
