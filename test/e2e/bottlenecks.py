@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from harness import Exporter
 
-EVENTS = "default,matrix,flops,memory,occupancy"
+# RDNA's occupancy is not among these. Its counters must be cleared so often that a loaded host overstates rates by up to 3%.
+EVENTS = "default,matrix,flops,memory"
 WAVE_SLOTS_PER_CU = 32
 LANES = 64
 OPERATIONS_PER_MATRIX_COUNT = 512
@@ -162,13 +163,14 @@ def true_figures(board, name, before, after):
     read, written = true_bytes(board, name, busy)
     traffic = {"mem_read": read} if BOARDS[board].family == "rdna4" else {"mem_read": read, "mem_write": written}
     traffic["mem_traffic"] = sum(traffic.values())
-    figures = {"l2_hit": tenant.l2_hit, "occupancy": tenant.occupancy, "compute_use": busy * tenant.compute, **traffic}
+    figures = {"l2_hit": tenant.l2_hit, "compute_use": busy * tenant.compute, **traffic}
     figures |= {f"{figure}_of_peak": rate / BOARDS[board].bytes_per_second for figure, rate in traffic.items()}
     operations = true_operations(board, name, busy)
     for precision, rate in operations.items():
         figure = "ops_i8" if precision == "i8" else f"flops_{precision}"
         figures |= {figure: rate, f"{figure}_of_peak": rate / MI300X_PEAKS[precision]}
     if BOARDS[board].family == "cdna3":
+        figures["occupancy"] = tenant.occupancy
         figures["flops"] = sum(operations.values()) - operations["i8"]
         figures["flops_per_byte"] = figures["flops"] / figures["mem_traffic"]
     return figures

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pytest
-from bottlenecks import BOARDS, MI300X_PEAKS, TENANTS, per_second, start_node, tenant_in, true_figures
+from bottlenecks import BOARDS, MI300X_PEAKS, TENANTS, per_second, scenario_entry, start_node, tenant_in, true_figures
 from harness import ROOT, Exporter, Prometheus
 
 RULES = ROOT / "charts/wavemeter/rules/counters.yaml"
@@ -105,6 +105,16 @@ def test_stat_gives_each_its_verdict_and_the_figures_of_the_rules(measured):
         assert figures == pytest.approx({name: true[name] for name in figures}, rel=0.02)
         assert figures == pytest.approx({name: measured.recorded[tenant][name] for name in figures}, rel=0.02)
         assert rows["mem_read"]["pcnt-of-peak"] / 100 == pytest.approx(true["mem_read_of_peak"], rel=0.02, abs=1e-4)
+
+
+def test_a_workloads_occupancy_on_rdna(serve, prometheus):
+    boards = ["rx9070xt", "rx7900xtx"]
+    tenants = [scenario_entry(board, "compute-bound", gpu) for gpu, board in enumerate(boards)]
+    node = serve(",".join(boards), {"tenants": tenants}, flags=["--counters.events=occupancy"])
+    server = prometheus(node, rule_files=[RULES])
+    server.wait_for("count_over_time(amdgpu_info[5m]) >= 6")
+    recorded = [sample.value for sample in server.query('workload:amdgpu_occupancy:rate5m{kind="pod"}')]
+    assert recorded == pytest.approx([TENANTS["compute-bound"].occupancy] * len(boards), rel=0.02)
 
 
 def test_the_peaks_are_those_of_the_data_sheets(serve, prometheus):
