@@ -24,6 +24,7 @@ install(FILES ../LICENSE RENAME copyright DESTINATION ${CMAKE_INSTALL_DOCDIR} CO
 # Linked statically, so its notice must travel with the program.
 install(FILES ${WAVEMETER_CACHE}/civetweb-1.16/LICENSE.md RENAME copyright.civetweb DESTINATION ${CMAKE_INSTALL_DOCDIR}
         COMPONENT exporter)
+install(FILES ../emulator/SCENARIOS.md DESTINATION ${CMAKE_INSTALL_DOCDIR}-emulator COMPONENT emulator)
 install(FILES ../LICENSE RENAME copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}-emulator COMPONENT emulator)
 
 # Only the .deb has these: an install into a prefix must write nothing outside it.

@@ -8,7 +8,7 @@
 #include "emulator/gpu/events.h"
 #include "emulator/wire/messages.h"
 
-// What a node is like and who works on it; docs/emulator.md describes the keys.
+// What a node is like and who works on it; emulator/SCENARIOS.md describes the keys.
 namespace emu {
 
 // A number for an event, which is given by name or as BLOCK:ID.

@@ -217,7 +217,7 @@ def memory_of(pid):
 @needs_root
 @pytest.mark.slow
 def test_short_lived_processes_leave_nothing_behind(serve, bare_sysfs):
-    """WAVEMETER_CHURN_PROCESSES=100000 with -s gives the figures of docs/ebpf.md."""
+    """WAVEMETER_CHURN_PROCESSES=100000 with -s gives the figures of collector/sources/README.md."""
     crowd = 500  # their events fit into the ring even if the exporter gets no CPU meanwhile
     exporter = serve(sysfs=bare_sysfs, flags=SEES_PRETENDERS, config={"workloads": {"retain": "0s"}})
 

@@ -11,7 +11,7 @@
 
 #include "base/result.h"
 
-// The lines of a recording, as docs/recording.md describes them. Times are seconds since it began.
+// The lines of a recording, as README.md describes them. Times are seconds since it began.
 namespace wavemeter::recording {
 
 inline constexpr uint64_t kMostGpus = 1024;
