@@ -1,5 +1,7 @@
 """`wavemeter serve` on Debian's kernels. Run with: /usr/bin/python3 -m pytest test/guest"""
 
+import time
+
 import pytest
 from guest import PROBE_CAPABILITIES, READER_CAPABILITIES, Exporter, Guest
 from harness import wait_until
@@ -62,6 +64,12 @@ def is_at_rest(metrics):
     return metrics.sum("wavemeter_activity_processes") == metrics.sum(QUEUES) == metrics.sum(MAP_ENTRIES) == 0
 
 
+def wait_until_jobs_are_booked(exporter):
+    # Counts of processes can be 2 s old, so a rest that a scrape shows at once may be the one before the clients came.
+    time.sleep(2.5)
+    return exporter.wait_for(lambda m: m.sum(JOBS) > 0 and is_at_rest(m))
+
+
 # Loading amdgpu is slow, so the tests that need its BTF come first and together.
 class TestWithAndWithoutModuleBtf:
     @pytest.fixture(scope="class", params=[pytest.param("with_btf", marks=from_linux_6), "without_btf"])
@@ -83,7 +91,7 @@ class TestWithAndWithoutModuleBtf:
                 "heavy": guest.tenant(f"name heavy {RENDER_NODE} jobs 50 60 wait-for-jobs"),
             }
             truth = {name: int(client.wait()) / 1e9 for name, client in clients.items()}
-            metrics = exporter.wait_for(lambda m: m.sum(JOBS) > 0 and is_at_rest(m))
+            metrics = wait_until_jobs_are_booked(exporter)
         seen = {name: metrics.sum(ACTIVE, name=name) for name in clients}
         print(f"on the ring: {truth}; exported: {seen}")
         assert truth["heavy"] / truth["light"] == pytest.approx(3, rel=0.3), "the guest's timers were very late"
@@ -183,9 +191,10 @@ def test_the_schedulers_events_are_found_under_their_newer_names(guest):
         with Exporter(guest) as exporter:
             exporter.wait_for(lambda m: hooks(m).get("jobs") == "drm_sched_job_queue")
             truth = int(guest.tenant(f"name client {RENDER_NODE} jobs 10 100 wait-for-jobs").wait()) / 1e9
-            metrics = exporter.wait_for(lambda m: m.sum(JOBS) == 10 and is_at_rest(m))
+            metrics = wait_until_jobs_are_booked(exporter)
     finally:
         guest.run("rmmod new_names")
+    assert metrics.sum(JOBS) == 10
     assert metrics.sum(ACTIVE, name="client") == pytest.approx(truth, rel=0.02)
 
 
