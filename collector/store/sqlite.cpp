@@ -31,7 +31,7 @@ void Statement::bind_next(double value) {
 void Statement::bind_next(std::string_view text) {
   if (!database_.ok()) return;
   const char* const data = text.empty() ? "" : text.data();  // a null pointer would be NULL
-  database_.check(sqlite3_bind_text64(handle_.get(), ++bound_, data, text.size(), SQLITE_STATIC, SQLITE_UTF8));
+  database_.check(sqlite3_bind_text64(handle_.get(), ++bound_, data, text.size(), SQLITE_TRANSIENT, SQLITE_UTF8));
 }
 
 void Statement::bind_next(Blob blob) {
