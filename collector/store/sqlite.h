@@ -19,7 +19,7 @@ struct Blob {
   std::string_view bytes;
 };
 
-// Values are only ever bound, never written into SQL. They must last until the next step.
+// Values are only ever bound, never written into SQL.
 class Statement {
  public:
   Statement(Database& database, const std::string& sql);

@@ -27,9 +27,8 @@ constexpr Duration kEnergyLookPeriod = milliseconds(200);
 constexpr std::string_view kNotBorrowed =
     "The job was gone before the counters could be borrowed, or another wavemeter command had them.";
 
-// Why some values are missing or less than exact.
-std::set<std::string> notes_on(const NodeView& view, const StatSetup& plan, const StatTally& tally, const UseTally& use,
-                               bool shares) {
+// Why some values are missing.
+std::set<std::string> notes_on_gaps(const NodeView& view, const StatSetup& plan, const UseTally& use) {
   std::set<std::string> notes;
   const auto quote = [&](const GpuView& gpu, const SourceStatus* cause) {
     if (cause == nullptr || (cause->up && cause->remedy.empty())) return;
@@ -47,6 +46,12 @@ std::set<std::string> notes_on(const NodeView& view, const StatSetup& plan, cons
     if (event == nullptr || !event->counts) quote(*gpu, view.status_of("profiler_ioctl", *gpu));
     if (event != nullptr && event->stuck) quote(*gpu, view.status_of("power_state", *gpu));
   }
+  return notes;
+}
+
+// Why they may be less than exact.
+std::set<std::string> notes_on_shares(const NodeView& view, const StatTally& tally, bool shares) {
+  std::set<std::string> notes;
   if (shares && !tally.saw_process()) notes.insert("None of these processes was seen on a GPU.");
   if (const double ratio = tally.estimated_seconds() / tally.active_seconds(); ratio >= 0.005) {
     notes.insert(fmt::format("Shares are estimates for {:.0f}% of the active time: others used the GPU, or may have.",
@@ -146,8 +151,9 @@ class Run {
       text = fmt::format("\n GPU counter stats for {}:\n\n{}\n {:.3f} seconds time elapsed\n\n", subject_.describe(),
                          text, elapsed);
     }
-    for (const std::string& note : notes_on(view, plan_, tally_, use_, subject_.family() != nullptr))
-      text += wrap(" ", note, 80);
+    std::set<std::string> notes = notes_on_gaps(view, plan_, use_);
+    notes.merge(notes_on_shares(view, tally_, subject_.family() != nullptr));
+    for (const std::string& note : notes) text += wrap(" ", note, 80);
     if (uncertain_ratio_ >= 0.005) {
       text += fmt::format(" Up to {:.0f}% of the counts behind these figures may be a neighbour's.\n",
                           100 * uncertain_ratio_);
