@@ -157,7 +157,8 @@ def test_perfs_habits_record_whole_gpus_and_a_mix_that_never_varies_says_that_it
     compared = report(workspace, "wavemeter.data.old", "wavemeter.data").stdout
     change = f"{new['launches'] / old['launches'] - 1:+.1%}"
     assert re.search(rf" {old['launches']:,} +{new['launches']:,} +{re.escape(change)} .* gemm\n", compared), compared
-    assert re.search(rf"{VALU} A +B +CHANGE.*\n.* - +[\d.]+[MG] +- ", compared) and "B: Missing" in compared
+    assert re.search(rf"{VALU} A +B +CHANGE.*\n(.+\n)+.* - +[\d.]+[MG] +- .*\(all\)", compared), compared
+    assert "B: Missing" in compared
 
 
 @needs_probes

@@ -125,6 +125,7 @@ def test_one_gpu_is_drawn_like_its_chip_and_stays_live(page, serve):
     daemon = serve("rx9070", {"tenants": tenants})
     page.open(daemon)
     page.wait_for(".workload", r"(?s)team-a/trainer.*100%.*exclusive")
+    page.wait_for("[data-event=sq_busy_cycles] .cell")  # a map needs two readings
     assert page.each("[data-event=sq_busy_cycles] .cell.absent", "node.title") == [
         f"se={se},sa={sa},wgp={wgp}: fused off" for se, sa, wgp in [(0, 1, 3), (1, 0, 1), (2, 1, 0), (3, 0, 2)]
     ]
