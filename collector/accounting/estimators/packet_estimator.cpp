@@ -21,12 +21,11 @@ PacketVerdict first_obstacle(const WindowActivity& activity) {
 
 // The standard error of a share of waves. Of short turns, nothing says when between two reads they ran.
 double noise_of(const ProcessUse& use, const WaveLedger::Share& share) {
-  const auto anywhere_in = [](double range) { return range / std::sqrt(12.0); };
-  if (share.moved) return std::max(anywhere_in(share.leeway), *share.moved);
+  if (share.moved) return std::max(CostFit::noise_of(share.leeway), *share.moved);
   // The leeway is the worst case. An index is out by one dispatch, not two, and steady work divides well by time.
   const Leeway& leeway = use.leeway;
   const double likely = kLikelyPart * (leeway.frontier.last.waves + leeway.frontier.next.waves + leeway.after_end);
-  return anywhere_in(std::min(share.leeway, likely));
+  return CostFit::noise_of(std::min(share.leeway, likely));
 }
 
 }  // namespace
